@@ -1,0 +1,114 @@
+package bench
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+)
+
+// Result is the outcome of one row. Times are those of the quickest run, and
+// maps are keyed by the peer's name.
+type Result struct {
+	Name        string             `json:"name"`
+	Seconds     float64            `json:"seconds"`
+	PeerSeconds map[string]float64 `json:"peer_seconds"`
+
+	Kind        string  `json:"kind"`
+	Threads     int     `json:"threads"`
+	Size        int     `json:"size,omitempty"` // tokens or pixels in a sample
+	FastestPeer string  `json:"fastest_peer,omitempty"`
+	SpeedUp     float64 `json:"speedup,omitempty"` // the fastest peer's time over ours
+
+	// User and system time, summed over threads, which other work on the machine disturbs less.
+	CPUSeconds     float64            `json:"cpu_seconds"`
+	PeerCPUSeconds map[string]float64 `json:"peer_cpu_seconds,omitempty"`
+
+	// Resident memory of the whole process; on Linux, from the end of the warm-up.
+	PeakBytes     int64            `json:"peak_bytes"`
+	PeerPeakBytes map[string]int64 `json:"peer_peak_bytes,omitempty"`
+
+	// Our rate in matrix products, the machine's in one large product, and their ratio.
+	GFLOPS        float64 `json:"gflops,omitempty"`
+	MachineGFLOPS float64 `json:"machine_gflops,omitempty"`
+	ProductShare  float64 `json:"product_share,omitempty"`
+
+	// Relative errors against the row's reference solution.
+	Error      *float64           `json:"error,omitempty"`
+	PeerErrors map[string]float64 `json:"peer_errors,omitempty"`
+
+	PeerFailures map[string]string `json:"peer_failures,omitempty"`
+}
+
+func newResult(r row, threads int, ours *side, peers []*side) Result {
+	result := Result{
+		Name: r.name, Threads: threads, Size: r.size,
+		Seconds: ours.best.Seconds, CPUSeconds: ours.best.CPUSeconds, PeakBytes: ours.peakBytes,
+		GFLOPS: r.flops / ours.best.Seconds / 1e9, Error: ours.best.Accuracy,
+		PeerSeconds: map[string]float64{}, PeerCPUSeconds: map[string]float64{}, PeerPeakBytes: map[string]int64{},
+		PeerErrors: map[string]float64{}, PeerFailures: map[string]string{},
+	}
+	for _, peer := range peers {
+		if peer.failure != nil {
+			result.PeerFailures[peer.name] = peer.failure.Error()
+			continue
+		}
+		result.PeerSeconds[peer.name] = peer.best.Seconds
+		result.PeerCPUSeconds[peer.name] = peer.best.CPUSeconds
+		result.PeerPeakBytes[peer.name] = peer.peakBytes
+		if peer.best.Accuracy != nil {
+			result.PeerErrors[peer.name] = *peer.best.Accuracy
+		}
+		if speedUp := peer.best.Seconds / result.Seconds; result.FastestPeer == "" || speedUp < result.SpeedUp {
+			result.FastestPeer, result.SpeedUp = peer.name, speedUp
+		}
+	}
+	return result
+}
+
+// Text lays results out for a terminal, a small table for each.
+func Text(results []Result) string {
+	var text strings.Builder
+	for _, r := range results {
+		fmt.Fprintf(&text, "%s (threads: %d)\n", r.Name, r.Threads)
+		table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+		line := func(name string, seconds, cpu float64, peak int64, accuracy *float64) {
+			_, _ = fmt.Fprintf(table, "  %s\t%s\tCPU %s\t%d MiB", name, duration(seconds), duration(cpu), peak>>20)
+			if accuracy != nil {
+				_, _ = fmt.Fprintf(table, "\terror %.1e", *accuracy)
+			}
+			_, _ = fmt.Fprintln(table)
+		}
+		line("oplab", r.Seconds, r.CPUSeconds, r.PeakBytes, r.Error)
+		for _, peer := range slices.Sorted(maps.Keys(r.PeerSeconds)) {
+			var accuracy *float64
+			if value, ok := r.PeerErrors[peer]; ok {
+				accuracy = &value
+			}
+			line(peer, r.PeerSeconds[peer], r.PeerCPUSeconds[peer], r.PeerPeakBytes[peer], accuracy)
+		}
+		_ = table.Flush()
+		for _, peer := range slices.Sorted(maps.Keys(r.PeerFailures)) {
+			fmt.Fprintf(&text, "  %s\n", strings.ReplaceAll(r.PeerFailures[peer], "\n", "\n    "))
+		}
+		if r.FastestPeer != "" {
+			fmt.Fprintf(&text, "  %.2f times the speed of the fastest peer, %s\n", r.SpeedUp, r.FastestPeer)
+		}
+		if r.ProductShare > 0 {
+			fmt.Fprintf(&text, "  %.0f%% of this machine's matrix-product rate, %.0f GFLOP/s\n", 100*r.ProductShare, r.MachineGFLOPS)
+		}
+		text.WriteString("\n")
+	}
+	return text.String()
+}
+
+func duration(seconds float64) string {
+	switch {
+	case seconds >= 0.9995:
+		return fmt.Sprintf("%.2f s", seconds)
+	case seconds >= 0.9995e-3:
+		return fmt.Sprintf("%.3g ms", seconds*1e3)
+	}
+	return fmt.Sprintf("%.3g µs", seconds*1e6)
+}

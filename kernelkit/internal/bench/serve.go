@@ -1,0 +1,91 @@
+package bench
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+// Serve is our side of the named row: it builds and warms up the work, then
+// takes a turn for each line of requests. peers/harness.py is its counterpart.
+func Serve(ctx context.Context, name, folder string, requests io.Reader, replies io.Writer) error {
+	r, err := findRow(name)
+	if err != nil {
+		return err
+	}
+	work, err := r.ours(ctx, folder)
+	if err != nil {
+		return err
+	}
+	if err := work.run(); err != nil {
+		return err
+	}
+	var ready reply
+	if work.accuracy != nil {
+		accuracy, err := work.accuracy()
+		if err != nil {
+			return err
+		}
+		ready.Accuracy = &accuracy
+	}
+	encoder := json.NewEncoder(replies)
+	if err := encoder.Encode(ready); err != nil {
+		return err
+	}
+	lines := bufio.NewScanner(requests)
+	for lines.Scan() {
+		seconds, err := strconv.ParseFloat(lines.Text(), 64)
+		if err != nil {
+			return err
+		}
+		turn, err := repeat(work.run, seconds)
+		if err != nil {
+			return err
+		}
+		if err := encoder.Encode(turn); err != nil {
+			return err
+		}
+	}
+	return lines.Err()
+}
+
+func findRow(name string) (row, error) {
+	if name == largeProduct.name {
+		return largeProduct, nil
+	}
+	for _, k := range kinds {
+		for _, r := range k.rows {
+			if r.name == name {
+				return r, nil
+			}
+		}
+	}
+	return row{}, fmt.Errorf("no row is named %q", name)
+}
+
+// repeat calls run at least once, and until the given time has passed.
+func repeat(run func() error, seconds float64) (reply, error) {
+	quickest, runs := math.Inf(1), 0.0
+	cpu, start := cpuSeconds(), time.Now()
+	for runs == 0 || time.Since(start).Seconds() < seconds {
+		before := time.Now()
+		if err := run(); err != nil {
+			return reply{}, err
+		}
+		quickest = min(quickest, time.Since(before).Seconds())
+		runs++
+	}
+	return reply{Seconds: quickest, CPUSeconds: (cpuSeconds() - cpu) / runs}, nil
+}
+
+func cpuSeconds() float64 {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only for a bad argument
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
+}

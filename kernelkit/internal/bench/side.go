@@ -1,0 +1,129 @@
+package bench
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// turnSeconds is the least time for which a side repeats its work in one turn.
+const turnSeconds = 0.5
+
+// reply is a line from a side: one after its warm-up, then one for each turn.
+// A turn is asked for by a line that holds its length in seconds.
+type reply struct {
+	Seconds    float64  `json:"seconds"`     // of the quickest run
+	CPUSeconds float64  `json:"cpu_seconds"` // user and system, mean over the runs
+	Accuracy   *float64 `json:"accuracy"`    // after the warm-up, if the row has one
+}
+
+// side is the process of one contestant.
+type side struct {
+	name    string
+	command []string
+
+	process  *exec.Cmd
+	requests io.WriteCloser
+	replies  *json.Decoder
+	stderr   bytes.Buffer
+
+	best      reply
+	peakBytes int64
+	failure   error // once set, the side does nothing more
+}
+
+// start launches the process and waits until it has built and warmed up its work.
+func (s *side) start(ctx context.Context, variables []string) {
+	process := exec.CommandContext(ctx, s.command[0], s.command[1:]...)
+	process.Env = variables
+	process.Stderr = &s.stderr
+	process.WaitDelay = time.Second // a compiler that it started may keep the pipes open
+	var stdout io.Reader
+	var err error
+	if s.requests, err = process.StdinPipe(); err == nil {
+		stdout, err = process.StdoutPipe()
+	}
+	if err == nil {
+		err = process.Start()
+	}
+	if err != nil {
+		s.fail(err)
+		return
+	}
+	s.process, s.replies = process, json.NewDecoder(stdout)
+	if err := s.replies.Decode(&s.best); err != nil {
+		s.fail(err)
+		return
+	}
+	// On Linux, forget the memory that compiling took.
+	_ = os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", process.Process.Pid), []byte("5"), 0)
+}
+
+// takeTurn has the side repeat its work, and keeps the best times so far.
+func (s *side) takeTurn() {
+	if s.failure != nil {
+		return
+	}
+	var turn reply
+	_, err := fmt.Fprintln(s.requests, turnSeconds)
+	if err == nil {
+		err = s.replies.Decode(&turn)
+	}
+	if err != nil {
+		s.fail(err)
+		return
+	}
+	if s.best.Seconds == 0 {
+		s.best.Seconds, s.best.CPUSeconds = turn.Seconds, turn.CPUSeconds
+	}
+	s.best.Seconds = min(s.best.Seconds, turn.Seconds)
+	s.best.CPUSeconds = min(s.best.CPUSeconds, turn.CPUSeconds)
+}
+
+// fail ends the process, and keeps the last lines that it printed as the reason.
+func (s *side) fail(err error) {
+	process := s.process
+	s.stop()
+	reason := err.Error()
+	if process != nil {
+		reason = process.ProcessState.String()
+	}
+	if text := strings.TrimSpace(s.stderr.String()); text != "" {
+		lines := strings.Split(text, "\n")
+		reason += ":\n" + strings.Join(lines[max(0, len(lines)-8):], "\n")
+	}
+	s.failure = fmt.Errorf("%s failed: %s", s.name, reason)
+}
+
+var highWaterMark = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
+
+// stop ends the process, if there is one, and notes its peak resident memory.
+func (s *side) stop() {
+	process := s.process
+	if process == nil {
+		return
+	}
+	s.process = nil
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Process.Pid))
+	_ = s.requests.Close()
+	impatience := time.AfterFunc(10*time.Second, func() { _ = process.Process.Kill() })
+	_ = process.Wait()
+	impatience.Stop()
+
+	if match := highWaterMark.FindSubmatch(status); match != nil {
+		kilobytes, _ := strconv.ParseInt(string(match[1]), 10, 64)
+		s.peakBytes = kilobytes << 10
+	} else if usage, ok := process.ProcessState.SysUsage().(*syscall.Rusage); ok && runtime.GOOS == "darwin" {
+		s.peakBytes = usage.Maxrss
+	}
+}
