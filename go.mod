@@ -3,6 +3,7 @@ module github.com/oplab/oplab
 go 1.26.0
 
 require (
+	codeberg.org/go-fonts/dejavu v0.4.0
 	codeberg.org/sbinet/npyio v0.14.0
 	github.com/chromedp/chromedp v0.24.0
 	github.com/gofrs/flock v0.13.2
