@@ -9,7 +9,7 @@ import (
 
 // source lets cells compile on a machine that has no checkout.
 //
-//go:embed go.mod go.sum LICENSE kernelkit
+//go:embed go.mod go.sum LICENSE kernelkit notebooks solvers
 var source embed.FS
 
 func main() { cli.Main(source) }

@@ -1,0 +1,86 @@
+package launcher
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+)
+
+var moduleLine = regexp.MustCompile(`(?m)^module ` + regexp.QuoteMeta(Module) + `\r?$`)
+
+// runGo stands in for the go command.
+func runGo(args []string) error {
+	goPath := os.Getenv(goVariable)
+	if len(args) == 0 || !inCellModule() {
+		return become(goPath, args)
+	}
+	_, err := os.Stat("go.work")
+	workspace := err == nil
+	switch {
+	case len(args) == 3 && args[0] == "mod" && args[1] == "init":
+		return seedModule(".", args[2], os.Getenv(sourceVariable))
+	case !workspace && (slices.Equal(args, []string{"get"}) || slices.Equal(args, []string{"get", "-t"})):
+		return nil // It would use the network in every cell. The build fetches what is missing.
+	case len(args) > 1 && (args[0] == "build" && args[1] == "-o" || args[0] == "test" && args[1] == "-c"):
+		return build(goPath, args, workspace)
+	}
+	return become(goPath, args)
+}
+
+// seedModule writes a go.mod and go.sum with all of oplab's requirements, and oplab itself from source.
+func seedModule(dir, name, source string) error {
+	mod, err := os.ReadFile(filepath.Join(source, "go.mod"))
+	if err != nil {
+		return err
+	}
+	sum, err := os.ReadFile(filepath.Join(source, "go.sum"))
+	if err != nil {
+		return err
+	}
+	mod = moduleLine.ReplaceAllLiteral(mod, []byte("module "+name))
+	// GoNB watches every file behind a one-line replace, and opens each in gopls.
+	// It overlooks a block, and the comment keeps go from folding the block into a line.
+	mod = fmt.Appendf(mod, "\nrequire %s v0.0.0\n\nreplace (\n\t%[1]s => %q\n// oplab's source\n)\n", Module, source)
+	if err := os.WriteFile(filepath.Join(dir, "go.sum"), sum, 0o644); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, "go.mod"), mod, 0o644)
+}
+
+// build runs "go build" or "go test -c" with the quickest link. Linking is most of a cell's delay.
+func build(goPath string, args []string, workspace bool) error {
+	run := func(ldflags string) ([]byte, error) {
+		// Ours come first, so that flags from %goflags override them.
+		flags := []string{args[0], "-buildvcs=false", "-ldflags=" + ldflags}
+		if !workspace {
+			flags = append(flags, "-mod=mod")
+		}
+		cmd := exec.Command(goPath, append(flags, args[1:]...)...)
+		if os.Getenv("GOGC") == "" {
+			cmd.Env = append(os.Environ(), "GOGC=400")
+		}
+		return cmd.CombinedOutput()
+	}
+	// Go's own linker handles go-xla's C code on this platform, but not all that a user may import.
+	internal := runtime.GOOS == "linux" && runtime.GOARCH == "amd64"
+	var output []byte
+	var err error
+	if internal {
+		output, err = run("-s -w -linkmode=internal")
+	}
+	if !internal || err != nil && linkFailed(output) {
+		output, err = run("-s -w")
+	}
+	_, _ = os.Stderr.Write(output)
+	return err
+}
+
+// linkFailed reports whether a failed build blames a package but no line of Go.
+func linkFailed(output []byte) bool {
+	return bytes.Contains(output, []byte("# ")) && !bytes.Contains(output, []byte(".go:"))
+}
