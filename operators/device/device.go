@@ -1,0 +1,120 @@
+// Package device finds and opens the XLA plugin. It is the only package that
+// links XLA, which doubles the time that a cell takes to build.
+package device
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/gomlx/go-xla/pkg/pjrt"
+	"github.com/gomlx/gomlx/backends"
+	"github.com/gomlx/gomlx/backends/xla"
+)
+
+// Device is an open XLA plugin. It stays open until the process ends.
+type Device struct {
+	// Backend compiles and runs GoMLX graphs.
+	Backend backends.Backend
+	// Description is "cpu (2 threads)" or "cuda", followed by the card's name.
+	Description string
+	// Plugin is the path of the plugin's file.
+	Plugin string
+	// Threads is the size of XLA's pool on a CPU, on which the last bits of
+	// results depend. It is zero on a GPU.
+	Threads int
+}
+
+var (
+	opening sync.Mutex
+	opened  *Device
+)
+
+// Open returns the process's device: the plugin that OPLAB_PLUGIN names, else
+// the one that `oplab setup` installed. On a CPU it uses OPLAB_THREADS threads,
+// by default one for each core. Compiled programs are cached in oplab's home.
+func Open() (d *Device, err error) {
+	opening.Lock()
+	defer opening.Unlock()
+	if opened == nil {
+		opened, err = openPlugin()
+	}
+	return opened, err
+}
+
+// Compilations counts the programs that this process had to compile, because
+// the cache on disk did not hold them.
+func (d *Device) Compilations() int { return int(cache.misses.Load()) }
+
+func openPlugin() (*Device, error) {
+	path, err := findPlugin()
+	if err != nil {
+		return nil, err
+	}
+	d := &Device{Plugin: path}
+	name, options, err := d.configure()
+	if err != nil {
+		return nil, err
+	}
+	if err := cache.setUp(d); err != nil {
+		return nil, err
+	}
+	if err := register(name, path); err != nil {
+		return nil, fmt.Errorf("cannot load the XLA plugin %s: %w; %s", path, err, remedy)
+	}
+	xla.EnableAutoInstall(false)
+	backend, err := xla.NewWithOptions(name, options)
+	if err != nil {
+		return nil, fmt.Errorf("cannot start the XLA plugin %s: %w; %s", path, err, remedy)
+	}
+	d.Backend = backend
+	d.Description = fmt.Sprintf("cpu (%d threads)", d.Threads)
+	switch {
+	case name == "cuda":
+		// The field is misnamed: on CUDA it asks for full float32 products, not TF32's 1e-3.
+		backend.DotGeneralUseTF32 = true
+		d.Description = "cuda " + backend.DeviceDescription(0)
+	case d.Threads == 1:
+		d.Description = "cpu (1 thread)"
+	}
+	return d, nil
+}
+
+// configure sets the environment that the plugin reads as it loads.
+func (d *Device) configure() (name string, options pjrt.NamedValuesMap, err error) {
+	if isCUDA(d.Plugin) {
+		// Cells and kernels share the card, so none may reserve it.
+		return "cuda", pjrt.NamedValuesMap{"preallocate": false}, pointAtCUDA(d.Plugin)
+	}
+	d.Threads = runtime.GOMAXPROCS(0)
+	if text := os.Getenv("OPLAB_THREADS"); text != "" {
+		if d.Threads, err = strconv.Atoi(text); err != nil || d.Threads < 1 {
+			return "", nil, fmt.Errorf("OPLAB_THREADS is %q: it must be a whole number, 1 or more", text)
+		}
+	}
+	return "cpu", pjrt.NamedValuesMap{"cpu_device_count": int64(1)}, os.Setenv("PJRT_NPROC", strconv.Itoa(d.Threads))
+}
+
+func isCUDA(plugin string) bool {
+	return strings.Contains(strings.ToLower(filepath.Base(plugin)), "cuda")
+}
+
+// pointAtCUDA tells XLA where NVIDIA's wheels keep ptxas and libdevice.
+func pointAtCUDA(plugin string) error {
+	const flag = "--xla_gpu_cuda_data_dir"
+	flags := os.Getenv("XLA_FLAGS")
+	if strings.Contains(flags, flag) {
+		return nil
+	}
+	for _, toolkit := range []string{"cuda_nvcc", "cu13"} {
+		dir := filepath.Join(filepath.Dir(plugin), "..", "..", "nvidia", toolkit)
+		if _, err := os.Stat(dir); err == nil {
+			return os.Setenv("XLA_FLAGS", fmt.Sprintf(`%s %s="%s"`, flags, flag, dir))
+		}
+	}
+	return nil
+}
