@@ -1,0 +1,155 @@
+package arrays
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// Read returns the array that spec names, as FILE or FILE:NAME. NAME is needed
+// if the file holds several arrays; for a CSV file it picks columns, as in
+// "table.csv:t,f". Errors name the file. The first MATLAB, HDF5 or PyTorch file
+// installs Python packages, and says so on progress, which may be nil.
+func Read(ctx context.Context, spec string, progress io.Writer) (Array, error) {
+	path, name := splitSpec(spec)
+	f, err := open(ctx, path, progress)
+	if err != nil {
+		return Array{}, err
+	}
+	defer f.close()
+	m, err := f.pick(name)
+	if err != nil {
+		return Array{}, fmt.Errorf("%s: %w", path, err)
+	}
+	a, err := m.load()
+	if err != nil {
+		return Array{}, fmt.Errorf("%s: %w", spec, err)
+	}
+	a.source = spec
+	return a, nil
+}
+
+func (m member) load() (Array, error) {
+	if m.err != nil {
+		return Array{}, m.err
+	}
+	return m.read()
+}
+
+func (f *file) pick(name string) (member, error) {
+	if f.isTable && name != "" {
+		return pickColumns(f.members[0], name)
+	}
+	if name == "" && len(f.members) == 1 {
+		return f.members[0], nil
+	}
+	for _, m := range f.members {
+		if name != "" && (m.name == name || "/"+m.name == name) {
+			return m, nil
+		}
+	}
+	const shown = 30
+	list := mapped(f.members[:min(len(f.members), shown)], func(m member) string {
+		if m.err != nil {
+			return fmt.Sprintf("%q (unreadable)", m.name)
+		}
+		return fmt.Sprintf("%q (%s)", m.name, FormatShape(m.layout.shape))
+	})
+	if len(f.members) > shown {
+		list = append(list, fmt.Sprintf("and %d more that `oplab inspect` lists", len(f.members)-shown))
+	}
+	if name == "" {
+		return member{}, fmt.Errorf("it holds %s: choose one, as in %s:%s", strings.Join(list, ", "), f.path, f.members[0].name)
+	}
+	return member{}, fmt.Errorf("it has no array %q, only %s", name, strings.Join(list, ", "))
+}
+
+// pickColumns narrows a table to one column, or to several with commas between their names.
+func pickColumns(m member, spec string) (member, error) {
+	table, err := m.load()
+	names := []string{spec}
+	if !slices.Contains(table.Columns, spec) {
+		if spec == m.name {
+			return m, err
+		}
+		names = strings.Split(spec, ",")
+	}
+	var columns []int
+	for _, name := range names {
+		column := slices.Index(table.Columns, name)
+		switch {
+		case table.Columns == nil:
+			return m, fmt.Errorf("it has no column %q: it is a table of %s with no header", name, FormatShape(table.Shape))
+		case column < 0:
+			return m, fmt.Errorf("it has no column %q, only %q, of %d rows each", name, table.Columns, table.Shape[0])
+		case slices.Contains(table.Columns[column+1:], name):
+			return m, fmt.Errorf("two of its columns are named %q: rename one", name)
+		}
+		columns = append(columns, column)
+	}
+	size := table.dtype.size
+	picked := Array{Shape: []int{table.Shape[0], len(columns)}, Columns: names, dtype: table.dtype}
+	for row := range slices.Chunk(table.raw, table.Shape[1]*size) {
+		for _, column := range columns {
+			picked.raw = append(picked.raw, row[column*size:][:size]...)
+		}
+	}
+	return member{name: spec, read: func() (Array, error) { return picked, nil }}, err
+}
+
+// ReadJoined reads each spec as [Read] does, and joins the arrays along their
+// first axis in the order given. Their other axes must agree. Differing element
+// types become float64, or complex128 if one is complex.
+func ReadJoined(ctx context.Context, specs []string, progress io.Writer) (Array, error) {
+	switch len(specs) {
+	case 0:
+		return Array{}, errors.New("no file was named")
+	case 1:
+		return Read(ctx, specs[0], progress)
+	}
+	var parts []Array
+	var joined layout
+	for i, spec := range specs {
+		a, err := Read(ctx, spec, progress)
+		if err != nil {
+			return Array{}, err
+		}
+		parts = append(parts, a)
+		switch first := parts[0]; {
+		case len(a.Shape) == 0:
+			return Array{}, fmt.Errorf("%s is a scalar, so it has no first axis to be joined along", spec)
+		case i == 0:
+			joined = layout{shape: slices.Clone(a.Shape), dtype: a.dtype}
+			continue
+		case !slices.Equal(a.Shape[1:], first.Shape[1:]):
+			return Array{}, fmt.Errorf("%s is %s and %s is %s: files that are joined may differ only in their first axis",
+				first.source, FormatShape(first.Shape), spec, FormatShape(a.Shape))
+		case a.Columns != nil && first.Columns != nil && !slices.Equal(a.Columns, first.Columns):
+			return Array{}, fmt.Errorf("%s has the columns %q and %s has %q: give them the same, or pick them as FILE:A,B",
+				first.source, first.Columns, spec, a.Columns)
+		case a.dtype == joined.dtype:
+		case a.IsComplex() || joined.dtype.kind == 'c':
+			joined.dtype = dtype{'c', 16}
+		default:
+			joined.dtype = dtype{'f', 8}
+		}
+		joined.shape[0] += a.Shape[0]
+		if _, err := joined.size(); err != nil {
+			return Array{}, fmt.Errorf("%s to %s joined: %w", specs[0], spec, err)
+		}
+	}
+	raws := mapped(parts, func(a Array) []byte {
+		switch {
+		case a.dtype == joined.dtype:
+			return a.raw
+		case joined.dtype.kind == 'c':
+			return New(a.Complex128s()).raw
+		}
+		values, _ := a.Float64s()
+		return New(values).raw
+	})
+	return Array{joined.shape, parts[0].Columns, strings.Join(specs, " with "), joined.dtype, slices.Concat(raws...)}, nil
+}
