@@ -5,8 +5,8 @@ import "fmt"
 const (
 	// spikeResolution is how closely a spike is located, as a share of the span.
 	spikeResolution = 1e-13
-	// maxSpikes stops runaway firing: the interval between spikes shrinks like
-	// the 1/α-th power of the current.
+	// maxSpikes, or one a node if that is more, stops runaway firing: the interval
+	// between spikes shrinks like the 1/α-th power of the current.
 	maxSpikes = 50_000
 )
 
@@ -19,6 +19,7 @@ func (n Neuron) fire(e Equation, t []float64, f forcing) (Trace, error) {
 	}
 	trace := Trace{Voltage: make([]float64, len(t))}
 	now, trial := m.newState(0), m.newState(0)
+	limit := max(maxSpikes, len(t))
 	var tr transition
 	for j := 1; j < len(t); j++ {
 		f0, f1 := f(j)
@@ -35,8 +36,8 @@ func (n Neuron) fire(e Equation, t []float64, f forcing) (Trace, error) {
 		v := ahead(left)
 		for v >= n.Threshold {
 			wait := firstCrossing(ahead, n.Threshold, left, resolution)
-			if ahead(wait)-n.Threshold > 0.01*(n.Threshold-n.Reset) || len(trace.Spikes) == maxSpikes {
-				return Trace{}, fmt.Errorf("the neuron fires too fast near t = %g: the limits are %d spikes, located to %.1g; lower the current, or raise Alpha or Threshold", t[j]-left, maxSpikes, resolution)
+			if ahead(wait)-n.Threshold > 0.01*(n.Threshold-n.Reset) || len(trace.Spikes) == limit {
+				return Trace{}, fmt.Errorf("the neuron fires too fast near t = %g: the limits are %d spikes, located to %.1g; lower the current, or raise Alpha or Threshold", t[j]-left, limit, resolution)
 			}
 			now, trial, left = trial, now, left-wait
 			m.kick(&now, n.Reset-n.Threshold)
