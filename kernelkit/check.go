@@ -1,0 +1,127 @@
+package kernelkit
+
+import (
+	"fmt"
+	"html"
+	"math"
+	"os"
+	"strings"
+
+	"github.com/oplab/oplab/kernelkit/internal/display"
+)
+
+// Check shows a claim with a tick and the values measured for it. A false claim fails the cell.
+//
+//	kernelkit.Check("the scheme has order 2 − α", math.Abs(order-1.5) < 0.1, order)
+func Check(claim string, holds bool, measured ...any) {
+	if holds {
+		passed.show(claim, measurements(measured))
+		return
+	}
+	failed.show(claim, measurements(measured))
+	MustDo(fmt.Errorf("this check failed: %s", claim))
+}
+
+// CheckAccuracy is [Check] for a claim that needs a well-trained model. With
+// OPLAB_PRESET=smoke it shows "not checked", whether or not the claim holds.
+func CheckAccuracy(claim string, holds bool, measured ...any) {
+	if os.Getenv("OPLAB_PRESET") == "smoke" {
+		skipped.show(claim, strings.TrimSuffix("not checked at the smoke preset; "+measurements(measured), "; "))
+		return
+	}
+	Check(claim, holds, measured...)
+}
+
+// CheckExercise compares a reader's answer with the right one, without showing
+// the latter. NaN or an empty list is no answer yet, and shows "not checked". An
+// answer is right if ‖got − want‖₂ ≤ tolerance·‖want‖₂ (or ≤ tolerance, if want is
+// zero). A wrong one shows the hint, and the notebook goes on.
+func CheckExercise[T float64 | []float64](task string, got, want T, tolerance float64, hint string) {
+	result, detail := grade(asList(got), asList(want), tolerance)
+	if result == wrong && hint != "" {
+		detail += ". Hint: " + hint
+	}
+	result.show(task, detail)
+}
+
+func asList(v any) []float64 {
+	if number, ok := v.(float64); ok {
+		return []float64{number}
+	}
+	return v.([]float64)
+}
+
+func grade(got, want []float64, tolerance float64) (verdict, string) {
+	answered := false
+	for _, v := range got {
+		answered = answered || !math.IsNaN(v)
+	}
+	if !answered {
+		return skipped, "not checked: no answer yet"
+	}
+	if len(got) != len(want) {
+		return wrong, fmt.Sprintf("your answer has %d values, and should have %d", len(got), len(want))
+	}
+	difference, size := 0.0, 0.0
+	for i := range got {
+		difference, size = math.Hypot(difference, got[i]-want[i]), math.Hypot(size, want[i])
+	}
+	if size > 0 {
+		difference /= size
+	}
+	switch {
+	case difference <= tolerance:
+		return passed, "right"
+	case len(got) == 1:
+		return wrong, shortNumber(got[0], 4) + " is not right yet"
+	}
+	return wrong, "not right yet: the relative error is " + shortNumber(difference, 2)
+}
+
+type verdict struct{ class, mark, color string }
+
+var (
+	passed  = verdict{"passed", "✓", "#009e73"}
+	failed  = verdict{"failed", "✗", "#d32f2f"}
+	wrong   = verdict{"wrong", "✗", "#e6a000"}
+	skipped = verdict{"skipped", "○", "#8c8c8c"}
+)
+
+func (v verdict) show(claim, detail string) {
+	if detail != "" {
+		detail = " (" + detail + ")"
+	}
+	text := v.mark + " " + claim + detail
+	if !InNotebook() {
+		display.Println(os.Stdout, text)
+		return
+	}
+	display.Send("", display.Output{Text: text, HTML: fmt.Sprintf(
+		`<div class="oplab-check oplab-check-%s %s" style="border-left:3px solid %[3]s;padding:0.15em 0.7em;margin:0.15em 0">`+
+			`<b style="color:%[3]s">%s</b> %s<span style="opacity:0.7">%s</span></div>`,
+		v.class, display.Verbatim, v.color, v.mark, html.EscapeString(claim), html.EscapeString(detail))})
+}
+
+// measurements lists values with commas; a string runs on into the value that it names.
+func measurements(values []any) string {
+	var out strings.Builder
+	separator := ""
+	for _, value := range values {
+		out.WriteString(separator)
+		separator = ", "
+		switch v := value.(type) {
+		case string:
+			out.WriteString(v)
+			separator = " "
+		case float64:
+			out.WriteString(shortNumber(v, 3))
+		case float32:
+			out.WriteString(shortNumber(float64(v), 3))
+		case []float64:
+			fmt.Fprint(&out, valueText(valueLabels(v)))
+		default:
+			out.WriteString(valueText(v))
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,171 @@
+package kernelkit
+
+import (
+	"fmt"
+	"html"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/oplab/oplab/kernelkit/internal/display"
+)
+
+// Progress is a bar with the time left. Its methods are cheap and safe for
+// concurrent use, and do nothing on a nil bar. Work that ends within a second
+// shows nothing. Outside a notebook it goes to standard error: one redrawn line
+// on a terminal, a line now and then in a log.
+type Progress struct {
+	stop, stopped chan struct{}
+	once          sync.Once
+
+	mu    sync.Mutex
+	state progressState
+}
+
+type progressState struct {
+	label, note string
+	done, total int
+	start       time.Time
+	// The rate is measured from the first report, which leaves out compiling and resumed steps.
+	first     time.Time
+	firstDone int
+}
+
+const (
+	progressDelay  = time.Second
+	redrawInterval = 250 * time.Millisecond
+	logInterval    = 10 * time.Second
+)
+
+// NewProgress starts a bar for total steps, or for an unknown number if total is 0. Call Done when the work ends.
+func NewProgress(label string, total int) *Progress {
+	p := &Progress{stop: make(chan struct{}), stopped: make(chan struct{}), state: progressState{label: label, total: total, start: time.Now()}}
+	go p.run()
+	return p
+}
+
+// Add counts n more steps.
+func (p *Progress) Add(n int) { p.change(func(s *progressState) { s.advance(s.done + n) }) }
+
+// Set says how many steps are done.
+func (p *Progress) Set(done int) { p.change(func(s *progressState) { s.advance(done) }) }
+
+// Note sets a short text beside the bar, such as the latest loss.
+func (p *Progress) Note(text string) { p.change(func(s *progressState) { s.note = text }) }
+
+// Done ends the bar, leaving the count that it reached and the time taken. Further calls do nothing.
+func (p *Progress) Done() {
+	if p != nil && p.stop != nil {
+		p.once.Do(func() { close(p.stop) })
+		<-p.stopped
+	}
+}
+
+func (p *Progress) change(edit func(*progressState)) {
+	if p != nil {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		edit(&p.state)
+	}
+}
+
+func (s *progressState) advance(done int) {
+	if s.first.IsZero() || done < s.done {
+		s.first, s.firstDone = time.Now(), done
+	}
+	s.done = done
+}
+
+func (p *Progress) run() {
+	defer close(p.stopped)
+	id, wait := display.NewID(), progressDelay
+	for shown := 0; ; shown++ {
+		ended := false
+		select {
+		case <-p.stop:
+			if shown == 0 {
+				return
+			}
+			ended = true
+		case <-time.After(wait):
+		}
+		var s progressState
+		p.change(func(current *progressState) { s = *current })
+		s.show(id, ended)
+		if ended {
+			return
+		}
+		wait = redrawInterval
+		if !InNotebook() && !display.Interactive() { // a day's log stays short
+			wait = max(logInterval, time.Since(s.start)/10)
+		}
+	}
+}
+
+func (s progressState) show(id string, ended bool) {
+	summary := s.summary(time.Now(), ended)
+	line := display.OneLine(s.label + ": " + summary)
+	switch {
+	case InNotebook():
+		display.Send(id, display.Output{Text: line, HTML: s.html(summary)})
+	case !display.Interactive():
+		display.Println(os.Stderr, line)
+	case ended:
+		display.SetStatus(id, "")
+		display.Println(os.Stderr, line)
+	case s.total > 0:
+		const width = 16
+		filled := int(width * s.fraction())
+		display.SetStatus(id, s.label+" "+strings.Repeat("█", filled)+strings.Repeat("░", width-filled)+" "+summary)
+	default:
+		display.SetStatus(id, line)
+	}
+}
+
+func (s progressState) fraction() float64 { return min(max(float64(s.done)/float64(s.total), 0), 1) }
+
+func (s progressState) summary(now time.Time, ended bool) string {
+	var parts []string
+	if s.total > 0 {
+		parts = append(parts, fmt.Sprintf("%d/%d", s.done, s.total))
+	} else if s.done > 0 {
+		parts = append(parts, fmt.Sprint(s.done))
+	}
+	switch elapsed := clock(now.Sub(s.start)); {
+	case ended && s.done < s.total:
+		parts = append(parts, "ended after "+elapsed)
+	case ended:
+		parts = append(parts, "took "+elapsed)
+	case s.done > s.firstDone && s.done < s.total:
+		left := float64(now.Sub(s.first)) * float64(s.total-s.done) / float64(s.done-s.firstDone)
+		parts = append(parts, clock(time.Duration(min(left, 1e18)))+" left")
+	default:
+		parts = append(parts, elapsed+" so far")
+	}
+	if s.note != "" {
+		parts = append(parts, s.note)
+	}
+	return strings.Join(parts, " · ")
+}
+
+func (s progressState) html(summary string) string {
+	bar := ""
+	if s.total > 0 {
+		bar = fmt.Sprintf(`<progress max="1" value="%.3f" style="width:16em;vertical-align:middle;accent-color:#0072b2"></progress>`, s.fraction())
+	}
+	return fmt.Sprintf(`<div class="oplab-progress %s" style="font-variant-numeric:tabular-nums">%s&ensp;%s&ensp;<span style="opacity:0.7">%s</span></div>`,
+		display.Verbatim, html.EscapeString(s.label), bar, html.EscapeString(summary))
+}
+
+// clock writes a duration in its two largest units.
+func clock(d time.Duration) string {
+	seconds := int64(d.Round(time.Second) / time.Second)
+	switch {
+	case seconds < 60:
+		return fmt.Sprintf("%d s", seconds)
+	case seconds < 3600:
+		return fmt.Sprintf("%d min %02d s", seconds/60, seconds%60)
+	}
+	return fmt.Sprintf("%d h %02d min", seconds/3600, seconds/60%60)
+}

@@ -1,0 +1,87 @@
+package kernelkit
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/oplab/oplab/plotting"
+)
+
+// Save writes the figures of item to a .png, .svg or .pdf file, or its tables
+// to a .csv, .md or .tex file. Item is anything that [Show] takes; a slider gives
+// its first frame. Several go to numbered files: maps-1.pdf, maps-2.pdf.
+func Save(path string, item any) error {
+	extension := filepath.Ext(path)
+	kind := map[string]string{".png": "figure", ".svg": "figure", ".pdf": "figure", ".csv": "table", ".md": "table", ".tex": "table"}[strings.ToLower(extension)]
+	if kind == "" {
+		return fmt.Errorf("cannot save as %q: end the name in .png, .svg or .pdf for a figure, or .csv, .md or .tex for a table", path)
+	}
+	var found []func(path string) error
+	var collect func(part any) error
+	collect = func(part any) error {
+		if s, ok := part.(Sliders); ok {
+			positions, err := s.positions()
+			if err != nil {
+				return err
+			}
+			return walk(s.Draw(positions.values(positions.start)), 0, collect)
+		}
+		if figure, ok := part.(plotting.Figure); ok && kind == "figure" {
+			found = append(found, figure.Save)
+		}
+		if table, ok := part.(Table); ok && kind == "table" {
+			found = append(found, table.Save)
+		}
+		return nil
+	}
+	if err := walk(item, 0, collect); err != nil {
+		return err
+	}
+	switch len(found) {
+	case 0:
+		return fmt.Errorf("cannot save %q: %s is for a %s, and this %T holds none", path, extension, kind, item)
+	case 1:
+		return found[0](path)
+	}
+	for i, save := range found {
+		if err := save(fmt.Sprintf("%s-%d%s", strings.TrimSuffix(path, extension), i+1, extension)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Save writes the view's figures or tables, as the function [Save] does.
+func (v View) Save(path string) error { return Save(path, v) }
+
+var writtenFigures sync.Map // the paths that this program has used
+
+// writeFigure names the file after the figure, so that a rerun replaces its own files.
+func writeFigure(name string, png []byte) (string, error) {
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	stem := []rune(cmp.Or(strings.Join(words, "-"), "figure"))
+	base := filepath.Join(cmp.Or(os.Getenv("OPLAB_FIGURES"), "oplab-figures"), string(stem[:min(len(stem), 50)]))
+	path := base + ".png"
+	for n := 2; ; n++ {
+		if _, taken := writtenFigures.LoadOrStore(path, true); !taken {
+			break
+		}
+		path = fmt.Sprintf("%s-%d.png", base, n)
+	}
+	if err := writeFile(path, png); err != nil {
+		return "", fmt.Errorf("cannot write a figure (%w): set OPLAB_FIGURES to a folder that you can write to", err)
+	}
+	return path, nil
+}
+
+func writeFile(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o644)
+}
