@@ -1,0 +1,331 @@
+"""Serves the arrays of one MATLAB, HDF5 or PyTorch file to python.go.
+
+Usage: reader.py FORMAT FILE. It prints a JSON line that lists the arrays. For each
+index that it then reads, it prints a JSON line and the elements in row-major order.
+"""
+
+import json
+import os
+import pickle
+import struct
+import sys
+import warnings
+import zipfile
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import IO, Any
+
+import numpy as np
+
+CUT_SHORT = "it is cut short: copy or save it again"
+MATLAB_TYPES = {"double": "f8", "single": "f4", "logical": "b1", "sparse": "f8"} | {
+    name: np.dtype(name).str
+    for bits in (8, 16, 32, 64)
+    for name in (f"int{bits}", f"uint{bits}")
+}
+TORCH_TYPES = {
+    "DoubleStorage": "f8",
+    "FloatStorage": "f4",
+    "HalfStorage": "f2",
+    "BFloat16Storage": "bfloat16",
+    "LongStorage": "i8",
+    "IntStorage": "i4",
+    "ShortStorage": "i2",
+    "CharStorage": "i1",
+    "ByteStorage": "u1",
+    "BoolStorage": "b1",
+    "ComplexFloatStorage": "c8",
+    "ComplexDoubleStorage": "c16",
+    "UntypedStorage": "u1",
+    "uint16": "u2",
+    "uint32": "u4",
+    "uint64": "u8",
+}
+
+
+class Refused(Exception):
+    """An error whose text is already fit for the user."""
+
+
+@dataclass
+class Listed:
+    """An array that is not yet loaded, or the reason why it cannot be."""
+
+    name: str
+    shape: tuple[int, ...] = ()
+    descr: str = ""
+    load: Callable[[], Any] = list
+    error: str = ""
+
+
+def not_numbers(name: str, kind: str) -> Listed:
+    return Listed(name, error=f"it is of class {kind}, not an array of numbers")
+
+
+def list_mat5(path: str) -> Iterator[Listed]:
+    import scipy.io
+
+    # Each variable starts with its length. SciPy lists a file that lacks its end.
+    with open(path, "rb") as file:
+        order = "<" if file.read(128)[126:] == b"IM" else ">"
+        while len(tag := file.read(8)) == 8:
+            file.seek(struct.unpack(order + "II", tag)[1], os.SEEK_CUR)
+        if tag or file.tell() > os.path.getsize(path):
+            raise Refused(CUT_SHORT)
+
+    def load(name: str) -> Any:
+        read = partial(scipy.io.loadmat, path, appendmat=False, variable_names=[name])
+        with warnings.catch_warnings():
+            # MATLAB packs doubles as small integers. mat_dtype undoes that,
+            # but would drop an imaginary part.
+            warnings.simplefilter("error", np.exceptions.ComplexWarning)
+            try:
+                return read(mat_dtype=True)[name]
+            except np.exceptions.ComplexWarning:
+                return read()[name]
+
+    def fields(name: str, value: Any) -> Iterator[Listed]:
+        if value.dtype.names and value.size == 1:
+            for field in value.dtype.names:
+                yield from fields(f"{name}.{field}", value[field].item())
+        elif value.dtype.kind in "biufc":
+            yield Listed(name, value.shape, value.dtype.str, lambda: value)
+        else:
+            yield not_numbers(name, "char, cell or struct array")
+
+    for name, shape, kind in scipy.io.whosmat(path, appendmat=False):
+        if name == "__function_workspace__":
+            continue
+        if kind in MATLAB_TYPES:
+            yield Listed(name, shape, MATLAB_TYPES[kind], partial(load, name))
+        elif kind == "struct" and shape == (1, 1):
+            yield from fields(name, load(name))
+        else:
+            yield not_numbers(name, kind)
+
+
+def list_hdf5(path: str, matlab: bool = False) -> list[Listed]:
+    import h5py
+
+    file = h5py.File(path, "r", locking=False)
+    found: list[Listed] = []
+
+    def visit(name: str, link: Any) -> None:
+        if matlab and (name.startswith("#") or "MATLAB_sparse" in parent(name).attrs):
+            return
+        if isinstance(link, h5py.ExternalLink):
+            found.append(Listed(name, error=f"it links to {link.filename}: read that"))
+            return
+        item = file.get(name)
+        if matlab and item is not None and "MATLAB_sparse" in item.attrs:
+            found.append(Listed(name, error="it is sparse: save it with full()"))
+        elif isinstance(item, h5py.Dataset):
+            found.append(describe_dataset(name, item, matlab))
+
+    def parent(name: str) -> Any:
+        return file[name.rpartition("/")[0] or "/"]
+
+    file.visititems_links(visit)
+    return found
+
+
+def describe_dataset(name: str, item: Any, matlab: bool) -> Listed:
+    dtype, shape = item.dtype, item.shape or ()
+    if item.is_virtual or item.external:  # HDF5 gives zeros for a part that is absent
+        return Listed(name, error="its values lie in other files: read those")
+    if item.shape is None:
+        return Listed(name, error="it has no shape and no values")
+    parts = dtype.names
+    if parts in (("real", "imag"), ("re", "im"), ("r", "i")):
+        dtype = np.result_type(dtype[0], np.complex64)
+    elif parts:
+        return Listed(name, descr="[")
+    if matlab:
+        name = name.replace("/", ".")
+        kind = np.bytes_(item.attrs.get("MATLAB_class", b"cell")).decode()
+        if kind not in MATLAB_TYPES:
+            return not_numbers(name, kind)
+        if not parts:
+            dtype = np.dtype(MATLAB_TYPES[kind])
+        if item.attrs.get("MATLAB_empty"):  # its values are its shape
+            shape = tuple(int(n) for n in item[:32])
+            return Listed(name, shape, dtype.str, partial(np.zeros, shape, dtype))
+        shape = shape[::-1]  # MATLAB stores the first index fastest
+
+    def load() -> Any:
+        values = np.asarray(item[()])
+        if parts:
+            pairs, values = values, np.empty(values.shape, dtype)
+            values.real, values.imag = pairs[parts[0]], pairs[parts[1]]
+        return (values.T if matlab else values).astype(dtype, copy=False)
+
+    return Listed(name, shape, dtype.str, load)
+
+
+@dataclass
+class Tensor:
+    """A view of a storage, as the arguments of torch's _rebuild_tensor give it."""
+
+    descr: str
+    key: str
+    offset: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    flags: dict[str, bool]
+
+
+def element(descr: str) -> np.dtype[Any]:
+    return np.dtype("u2" if descr == "bfloat16" else descr)
+
+
+def rebuild(storage: Any, offset: int, shape: Any, strides: Any, *rest: Any) -> Tensor:
+    descr, key = storage
+    extra = list(rest[2:])  # past requires_grad and hooks: a type, or flags, or both
+    if extra and isinstance(extra[0], str):
+        descr = extra.pop(0)
+    flags = extra[0] if extra and extra[0] else {}
+    return Tensor(descr, key, offset, tuple(shape), tuple(strides), flags)
+
+
+class TensorUnpickler(pickle.Unpickler):
+    """Imports nothing that a file names: it knows a few names, and refuses the rest."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        super().__init__(file)
+        self.descrs: dict[str, str] = {}
+
+    def find_class(self, module: str, name: str) -> Any:
+        if module in ("torch", "torch.storage") and name in TORCH_TYPES:
+            return TORCH_TYPES[name]
+        if module == "torch._utils" and name in (
+            "_rebuild_tensor",
+            "_rebuild_tensor_v2",
+            "_rebuild_tensor_v3",
+        ):
+            return lambda *args: rebuild(*args)
+        if (module, name) == ("torch._utils", "_rebuild_parameter"):
+            return lambda tensor, *_: tensor
+        if (module, name) == ("collections", "OrderedDict"):
+            return OrderedDict
+        if (module, name) == ("torch", "Size"):
+            return tuple
+        raise Refused(
+            f"it asks to run {module}.{name}, and nothing in a file is ever run: "
+            "save plain dense tensors, or a dict of them such as model.state_dict()"
+        )
+
+    def persistent_load(self, pid: Any) -> tuple[str, str]:
+        _, descr, key, _, _, *view = pid
+        if any(view):
+            raise Refused("it is from PyTorch 0.3 or earlier: save it again")
+        self.descrs[key] = descr
+        return descr, key
+
+
+def list_torch(path: str) -> Iterator[Listed]:
+    archive = zipfile.ZipFile(path)
+    names = archive.namelist()
+    root = next(n for n in names if n.endswith("/data.pkl")).removesuffix("data.pkl")
+    if root + "byteorder" in names and archive.read(root + "byteorder") != b"little":
+        raise Refused("it is from a big-endian machine: save it as .npy")
+    content = TensorUnpickler(archive.open(root + "data.pkl")).load()
+    return tensors_in(content, "", lambda key: archive.read(f"{root}data/{key}"), ())
+
+
+def list_legacy_torch(path: str) -> Iterator[Listed]:
+    """Reads the format before PyTorch 1.6: five pickles, and then the storages."""
+    spans: dict[str, tuple[int, int]] = {}
+    with open(path, "rb") as file:
+        readers = [TensorUnpickler(file) for _ in range(5)]
+        *_, content, keys = [reader.load() for reader in readers]
+        for key in keys:
+            (count,) = struct.unpack("<Q", file.read(8))
+            size = count * element(readers[3].descrs[key]).itemsize
+            spans[key] = file.tell(), size
+            if file.seek(size, os.SEEK_CUR) > os.path.getsize(path):
+                raise Refused(CUT_SHORT)
+
+    def storage(key: str) -> bytes:
+        return np.fromfile(path, "u1", spans[key][1], offset=spans[key][0]).tobytes()
+
+    return tensors_in(content, "", storage, ())
+
+
+def tensors_in(
+    value: Any, name: str, storage: Callable[[str], bytes], within: tuple[int, ...]
+) -> Iterator[Listed]:
+    """Names a tensor by the keys and indices that lead to it, with dots between."""
+
+    def load() -> Any:
+        dtype = element(value.descr)
+        if 0 in value.shape:
+            return np.zeros(value.shape, dtype)
+        data, size = storage(value.key), dtype.itemsize
+        last = sum((n - 1) * s for n, s in zip(value.shape, value.strides, strict=True))
+        if min(value.offset, 0, *value.strides) < 0:
+            raise Refused("its layout is broken: copy or save it again")
+        if (value.offset + last + 1) * size > len(data):
+            raise Refused(CUT_SHORT)
+        strides = [stride * size for stride in value.strides]
+        view: Any = np.ndarray(value.shape, dtype, data, value.offset * size, strides)
+        if value.flags.get("conj"):
+            view = view.conj()
+        return -view if value.flags.get("neg") else view
+
+    if isinstance(value, Tensor):
+        yield Listed(name or "tensor", value.shape, value.descr, load)
+    elif isinstance(value, dict | list | tuple) and id(value) not in within:
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            inner = f"{name}.{key}" if name else str(key)
+            yield from tensors_in(item, inner, storage, (*within, id(value)))
+
+
+FORMATS: dict[str, Callable[[str], Iterator[Listed] | list[Listed]]] = {
+    "mat5": list_mat5,
+    "mat73": partial(list_hdf5, matlab=True),
+    "hdf5": list_hdf5,
+    "torch": list_torch,
+    "torch-legacy": list_legacy_torch,
+}
+
+
+def send(**message: Any) -> None:
+    print(json.dumps(message, default=int), flush=True)
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, Refused):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "it claims more than fits in memory: if it is sound, save fewer samples"
+    cause = f"{type(error).__name__}: {error}"
+    return f"it is broken or cut short ({cause}): copy or save it again"
+
+
+def main(kind: str, path: str) -> None:
+    try:
+        arrays = list(FORMATS[kind](path))
+    except Exception as error:  # noqa: BLE001 - the libraries raise every kind
+        return send(error=explain(error))
+    keys = ("name", "shape", "descr", "error")
+    send(arrays=[{key: getattr(array, key) for key in keys} for array in arrays])
+    for line in sys.stdin:
+        array = arrays[int(line)]
+        try:
+            values = array.load()
+            if hasattr(values, "toarray"):
+                values = values.toarray()
+            values = np.asarray(values, order="C")
+        except Exception as error:  # noqa: BLE001
+            send(error=explain(error))
+            continue
+        descr = array.descr if array.descr == "bfloat16" else values.dtype.str
+        send(shape=values.shape, descr=descr)
+        sys.stdout.buffer.write(values.reshape(-1).view("u1").data)
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
