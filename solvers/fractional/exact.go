@@ -55,6 +55,9 @@ func (r *exactStepper) transition(n int) *transition {
 }
 
 func (r *exactStepper) advance(n int, f0, f1 float64) float64 {
+	if n%256 == 0 {
+		r.now.flush()
+	}
 	return r.transition(n).apply(&r.now, &r.now, f0, f1)
 }
 

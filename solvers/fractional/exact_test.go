@@ -24,7 +24,7 @@ func size(u []float64) float64 { return floats.Norm(u, math.Inf(1)) }
 func TestExactAcrossTheParameterRange(t *testing.T) {
 	meshes := [][]float64{Uniform(1, 1), Uniform(1, 7), Graded(1, 12, 20), Graded(1e-6, 9, 2), Graded(1e5, 9, 3)}
 	for _, alpha := range []float64{1e-4, .02, .11, .5, .666, .667, .7, .8, .9, .99, .9999, 1 - 1e-12, 1} {
-		for _, mu := range []float64{-1e9, -1000, -39, -1, -1e-3, -1e-30, 0, 1e-30, 1e-3, .9, 1, 5, 100} {
+		for _, mu := range []float64{-1e9, -1000, -39, -1, -1e-3, -1e-310, 0, 1e-310, 1e-3, .9, 1, 5, 100} {
 			for _, mesh := range meshes {
 				if mu > 0 && math.Pow(mu, 1/alpha)*span(mesh) > 300 {
 					continue

@@ -14,7 +14,7 @@ import (
 // and the trapezoidal rule in ln r turns that into a sum of exponentials, with
 // an error of about e^(−π²/logStep).
 const (
-	logStep = 0.33
+	logStep = math.Ln2 / 2
 	// forgotten is the x beyond which e^(−x) is lost in rounding.
 	forgotten = 37
 	// slowModes exponentials interpolate e^(−rt) to 1e-14 for all r·t ≤ 1.
@@ -40,16 +40,17 @@ func findPole(alpha, mu float64) pole {
 	if alpha == 1 {
 		return pole{rate: complex(-mu, 0), weight: 1, initial: 1}
 	}
-	p, share := complex(math.Pow(math.Abs(mu), 1/alpha), 0), 1.0
+	// The residue is p^(1−α)/α·e^(pt), and p^(1−α) = p/μ.
+	ratio, share := complex(math.Pow(math.Abs(mu), (1-alpha)/alpha), 0), 1.0
 	switch {
 	case mu == 0 || mu < 0 && alpha <= 2.0/3:
 		return pole{}
 	case mu < 0:
 		depth := math.Pi * (1 - alpha) / alpha
-		p *= -cmplx.Rect(1, depth)
+		ratio *= cmplx.Rect(1, depth)
 		share = 2 / (1 + math.Exp(2*math.Pi*depth/logStep))
 	}
-	return pole{rate: -p, weight: p * complex(share/(alpha*mu), 0), initial: share / alpha}
+	return pole{rate: ratio * complex(-mu, 0), weight: ratio * complex(share/alpha, 0), initial: share / alpha}
 }
 
 // spectrum returns the rule's nodes with rates from e^lo to e^hi, in order.
