@@ -14,10 +14,10 @@ package helmholtz
 import (
 	"context"
 	"fmt"
-	"runtime"
 
-	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/oplab/oplab/solvers/internal/parallel"
 )
 
 // FivePoint is the Order at which the method is the five-point stencil of finite differences.
@@ -70,24 +70,16 @@ func (p Problem) SolveSources(ctx context.Context, speed mat.Matrix, sources []P
 		return nil, err
 	}
 	defer s.release()
-	fields := make([]*Field, len(sources))
-	err = inParallel(ctx, len(sources), func(_ context.Context, i int) (err error) {
-		fields[i], err = s.solve(sources[i])
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return fields, nil
+	return parallel.Map(ctx, len(sources), func(i int) (*Field, error) { return s.solve(sources[i]) })
 }
 
 // SolveEach solves for n media on all cores: it calls speed(i), and hands the result to use(i, field).
-// Both are called from several goroutines at once, in no fixed order. The first error stops the work.
+// Both are called from several goroutines at once, in no fixed order. An error stops the work.
 func (p Problem) SolveEach(ctx context.Context, n int, speed func(i int) (mat.Matrix, error), use func(i int, field *Field) error) error {
 	if n < 0 {
 		return fmt.Errorf("helmholtz: the number of samples is %d; it must be at least 0", n)
 	}
-	sample := func(ctx context.Context, i int) error {
+	sample := func(i int) error {
 		c, err := speed(i)
 		if err != nil {
 			return err
@@ -98,26 +90,11 @@ func (p Problem) SolveEach(ctx context.Context, n int, speed func(i int) (mat.Ma
 		}
 		return use(i, field)
 	}
-	return inParallel(ctx, n, func(ctx context.Context, i int) error {
-		if err := sample(ctx, i); err != nil {
-			return fmt.Errorf("sample %d: %w", i, err)
+	_, err := parallel.Map(ctx, n, func(i int) (done struct{}, err error) {
+		if err := sample(i); err != nil {
+			return done, fmt.Errorf("sample %d: %w", i, err)
 		}
-		return nil
+		return done, nil
 	})
-}
-
-// inParallel calls do for each i < n, on all cores.
-func inParallel(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
-	if n == 1 && ctx.Err() == nil {
-		return do(ctx, 0)
-	}
-	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := 0; i < n && running.Err() == nil; i++ {
-		group.Go(func() error { return do(running, i) })
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return ctx.Err()
+	return err
 }

@@ -220,8 +220,13 @@ TEXT ·dotVector(SB), NOSPLIT, $0-48
 	VXORPD Y5, Y5, Y5
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
+	LEAQ   -2048(DI), SI
 
 columns:
+	// Back substitution reads panels from last to first, which the processor does not foresee.
+	SUBQ        $128, SI
+	PREFETCHT0  (SI)
+	PREFETCHT0  64(SI)
 	LOAD(0, Y8, Y9, Y10, Y11)
 	VMOVUPD     (AX), Y12
 	VMOVUPD     (BX), Y13

@@ -2,8 +2,8 @@
 
 package panel
 
-// vector is false here, so the compiler drops every call of the functions below.
-const vector = false
+// vector is false here, so the functions below are never called.
+var vector = false
 
 func updateVector(_, _ *float64, _, _ int, _ *float64, _ int)                  {}
 func multipliersVector(_, _ *float64, _ int, _ *float64, _ int)                {}
