@@ -56,6 +56,17 @@ func TestL1FollowsItsFormulas(t *testing.T) {
 	}
 }
 
+func TestCorrectionLowersTheError(t *testing.T) {
+	mesh := Graded(1, 200, 2)
+	for _, c := range [][3]float64{{.11, 1.8e-2, 8.2e-4}, {.5, 1.2e-3, 1.9e-5}, {.9, 7.9e-4, 5.1e-4}} { // α, then each method's error
+		for _, method := range []Method{L1, CorrectedL1} {
+			e := Equation{Alpha: c[0], Mu: -1, U0: 1, Method: method}
+			worst := floats.Distance(must(e.Solve(mesh, nil)), evaluate(mesh, func(t float64) float64 { return e.power(-e.Alpha, t) }), math.Inf(1))
+			near(t, e, []float64{worst}, []float64{c[method]}, .05*c[method])
+		}
+	}
+}
+
 func TestL1IsBackwardEulerAtOrderOne(t *testing.T) {
 	for _, method := range []Method{L1, CorrectedL1} {
 		u := must(Equation{Alpha: 1, Mu: -1, U0: 1, Method: method}.Solve(Uniform(3, 3), nil))

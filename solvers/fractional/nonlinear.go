@@ -14,7 +14,7 @@ import (
 // Each step is implicit, and is solved by Newton's method with a numerical
 // derivative. The Exact method takes g as linear in time between nodes, and
 // keeps its cost of O(N); it treats μu exactly, so put a stiff linear part
-// there. See [Method.Order] for the orders.
+// there. A stiff g makes it oscillate, which L1 does not. See [Method.Order] for the orders.
 func (e Equation) SolveNonlinear(ctx context.Context, t []float64, g func(t, u float64) float64) ([]float64, error) {
 	if g == nil {
 		return nil, errors.New("the right-hand side g is nil; give a function, or call Solve")
@@ -48,9 +48,20 @@ func (e Equation) SolveNonlinear(ctx context.Context, t []float64, g func(t, u f
 	return u, nil
 }
 
-// solveImplicit solves u = base + gain·f(u) by Newton's method, from a guess.
-// It halves any step that does not lower the residual.
-func solveImplicit(base, gain float64, f func(float64) float64, u float64) (float64, bool) {
+// solveImplicit solves u = base + gain·f(u), from a guess. Where f is steep
+// Newton's method can set off the wrong way; a fixed-point step gets it past.
+func solveImplicit(base, gain float64, f func(float64) float64, guess float64) (float64, bool) {
+	for range 8 {
+		if u, ok := newton(base, gain, f, guess); ok {
+			return u, true
+		}
+		guess = base + gain*f(guess)
+	}
+	return 0, false
+}
+
+// newton halves any step that does not lower the residual.
+func newton(base, gain float64, f func(float64) float64, u float64) (float64, bool) {
 	residual := func(u float64) float64 { return u - base - gain*f(u) }
 	r := residual(u)
 	for range 200 {

@@ -43,6 +43,13 @@ func TestLogisticGrowthAtOrderOne(t *testing.T) {
 	near(t, "u", u, evaluate(mesh, func(t float64) float64 { return 1 / (1 + 9*math.Exp(-t)) }), 1e-6)
 }
 
+func TestSteepRightHandSide(t *testing.T) {
+	// u = t solves D^½ u = 2√(u/π) + (t − u), whose slope in u is infinite at the start.
+	mesh := Uniform(1, 100)
+	u := must(Equation{Alpha: .5, Method: L1}.SolveNonlinear(t.Context(), mesh, func(t, u float64) float64 { return 2*math.Sqrt(u/math.Pi) + t - u }))
+	near(t, "u", u, mesh, 1e-10)
+}
+
 func TestBlowUpIsReported(t *testing.T) {
 	e := Equation{Alpha: 1, U0: 1} // u = 1/(1 − t)
 	wantError(t, failure(e.SolveNonlinear(t.Context(), Uniform(2, 2000), func(_, u float64) float64 { return u * u })), "step to t = 0.99")

@@ -13,7 +13,7 @@ const (
 	// maxEmbedding limits the points of the periodic grid.
 	maxEmbedding = 1 << 26
 	// maxEnlarged limits how far a small grid is enlarged before giving up.
-	maxEnlarged = 1 << 22
+	maxEnlarged = 1 << 24
 	// covarianceTolerance is the share of the variance that may be lost to
 	// negative eigenvalues. It bounds the error of every covariance.
 	covarianceTolerance = 1e-7

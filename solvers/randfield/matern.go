@@ -153,33 +153,3 @@ func checkShape(shape []int) error {
 	}
 	return nil
 }
-
-// maternCorrelation returns 2^(1−ν)/Γ(ν)·r^ν·K_ν(r), from the integral
-//
-//	1/Γ(ν) ∫₀^∞ u^(ν−1)·exp(−u − r²/4u) du,
-//
-// by the trapezoidal rule in ln u, working outwards from the integrand's peak.
-// Unlike K_ν itself, that neither overflows nor needs special cases.
-func maternCorrelation(nu, r float64) float64 {
-	if r < 1e-150 || math.IsInf(r, 1) {
-		return math.Exp(-r)
-	}
-	curvature := math.Hypot(nu, r)
-	peak := (nu + curvature) / 2
-	inner := r / 4 * (r / peak) // r²/4u at the peak
-	step := min(0.25, 0.5/math.Sqrt(curvature))
-	logGamma, _ := math.Lgamma(nu)
-	height := math.Exp(nu*math.Log(peak) - peak - inner - logGamma)
-	if !(height > 0) {
-		return height
-	}
-	sum := 1.0
-	for _, dx := range []float64{step, -step} {
-		ratio := math.Exp(dx)
-		for x, u, term := dx, ratio, 1.0; term > 1e-16; x, u = x+dx, u*ratio {
-			term = math.Exp(nu*x - peak*(u-1) - inner*(1/u-1))
-			sum += term
-		}
-	}
-	return min(1, height*step*sum)
-}

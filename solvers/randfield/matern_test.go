@@ -31,7 +31,7 @@ func TestMaternCorrelation(t *testing.T) {
 func TestMaternConventions(t *testing.T) {
 	near(t, "exponential", Matern{Nu: .5, Sigma: 2, Lengths: [2]float64{1, 2}}.Covariance(3, -8), 4*math.Exp(-5), 1e-14)
 	near(t, "other scaling", Matern{Nu: .5, Length: 1, Scaling: TwoSqrtNu}.Covariance(1), math.Exp(-math.Sqrt2), 1e-14)
-	near(t, "Gaussian limit", Matern{Nu: 1e6, Length: 1}.Covariance(1), math.Exp(-.5), 1e-6)
+	near(t, "Gaussian limit", Matern{Nu: 1e12, Length: 1}.Covariance(1), math.Exp(-.5), 1e-9)
 	near(t, "defaults", Matern{Scaling: TwoSqrtNu}.Covariance(1.0/128), maternCorrelation(1, 20.0/128), 1e-14)
 	if c := (Matern{Nu: -1}).Covariance(1); !math.IsNaN(c) {
 		t.Errorf("a negative Nu gives %v", c)
