@@ -1,0 +1,140 @@
+package fit
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/gomlx/gomlx/pkg/core/dtypes"
+	"github.com/gomlx/gomlx/pkg/core/graph"
+	"github.com/gomlx/gomlx/pkg/core/shapes"
+	"github.com/gomlx/gomlx/pkg/core/tensors"
+
+	"github.com/oplab/oplab/operators"
+	"github.com/oplab/oplab/operators/blocks"
+	"github.com/oplab/oplab/operators/dataset"
+	"github.com/oplab/oplab/operators/internal/trace"
+)
+
+// evaluationNodes is how many grid nodes are evaluated at once: few enough to stay in a CPU's cache.
+const evaluationNodes = 4096
+
+// Evaluator applies one compiled Measure to a set, with the network's weights as they are at each Run.
+type Evaluator struct {
+	network *Network
+	set     dataset.Set
+	batch   int
+	program *trace.Program
+}
+
+// Compile prepares m for every sample of set. The target is nil when the set has none.
+func (n *Network) Compile(set dataset.Set, m operators.Measure) (*Evaluator, error) {
+	if err := n.layout.admit(set); err != nil {
+		return nil, err
+	}
+	nodes := shapes.Shape{Dimensions: set.Grid()}.Size()
+	e := &Evaluator{network: n, set: set, batch: min(max(evaluationNodes/nodes, 1), set.Len())}
+	var err error
+	e.program, err = trace.Compile(n.backend, func(p *trace.Program) {
+		pass := trace.NewPass(p)
+		in, target := n.batch(pass, arraysOf(set.Head(e.batch)), nil)
+		result := m(blocks.Root(pass), in, target)
+		if result.Rank() == 0 || result.Shape().Dim(0) != e.batch && result.Shape().Dim(0) != 1 {
+			blocks.Refuse("a measure gave shape %v: its first axis must be the batch of %d", result.Shape().Dimensions, e.batch)
+		}
+		dims := append([]int{e.batch}, result.Shape().Dimensions[1:]...)
+		p.Output("result", graph.ConvertDType(graph.BroadcastToDims(result, dims...), dtypes.Float32))
+	})
+	return e, err
+}
+
+// Run gives the measure of every sample, [samples, …].
+func (e *Evaluator) Run(ctx context.Context) (all dataset.Array, err error) {
+	rows, index := make([]int, e.batch), make([]int32, e.batch)
+	for start := 0; start < e.set.Len(); start += e.batch {
+		if err := ctx.Err(); err != nil {
+			return all, err
+		}
+		for i := range rows { // a short last batch repeats its last sample
+			rows[i] = min(start+i, e.set.Len()-1)
+			index[i] = int32(rows[i])
+		}
+		inputs := toTensors(arraysOf(e.set.Pick(rows...)), "")
+		inputs["index"] = tensors.FromFlatDataAndDimensions(index, e.batch)
+		part, err := e.runBatch(inputs)
+		if err != nil {
+			return all, err
+		}
+		if start == 0 {
+			all = dataset.Zeros(append([]int{e.set.Len()}, part.Shape[1:]...)...)
+		}
+		copy(all.Values[start*(len(part.Values)/e.batch):], part.Values)
+	}
+	return all, nil
+}
+
+func (e *Evaluator) runBatch(inputs trace.Tensors) (dataset.Array, error) {
+	defer inputs.Free()
+	results, err := e.program.Run(inputs, e.network.weights)
+	if err != nil {
+		return dataset.Array{}, err
+	}
+	defer results.Free()
+	return toArray(results["result"])
+}
+
+// Close frees the compiled program.
+func (e *Evaluator) Close() { e.program.Free() }
+
+// Evaluate compiles m, and runs it once.
+func (n *Network) Evaluate(ctx context.Context, set dataset.Set, m operators.Measure) (dataset.Array, error) {
+	e, err := n.Compile(set, m)
+	if err != nil {
+		return dataset.Array{}, err
+	}
+	defer e.Close()
+	return e.Run(ctx)
+}
+
+// Predict applies the network to every sample: [samples, grid…, channels].
+func (n *Network) Predict(ctx context.Context, set dataset.Set) (dataset.Array, error) {
+	return n.Evaluate(ctx, set, func(s *blocks.Scope, in blocks.Input, _ *graph.Node) *graph.Node { return n.Forward(s, in) })
+}
+
+// PredictAt predicts [samples, m, channels] at m positions, each a coordinate
+// for every axis, from 0 at its first node to 1 at its last. A model that is
+// not an [operators.Querier] is interpolated between its nodes.
+func (n *Network) PredictAt(ctx context.Context, set dataset.Set, positions [][]float64) (dataset.Array, error) {
+	var flat []float64
+	for i, position := range positions {
+		for _, x := range position {
+			if !(x >= 0 && x <= 1) {
+				return dataset.Array{}, fmt.Errorf("position %d is %v: coordinates must lie in [0, 1]", i, position)
+			}
+		}
+		if len(position) != len(n.layout.grid) {
+			return dataset.Array{}, fmt.Errorf("position %d is %v, but the grid has %d axes", i, position, len(n.layout.grid))
+		}
+		flat = append(flat, position...)
+	}
+	if len(positions) == 0 {
+		return dataset.Array{}, fmt.Errorf("there are no positions to predict at")
+	}
+	return n.Evaluate(ctx, set, func(s *blocks.Scope, in blocks.Input, _ *graph.Node) *graph.Node {
+		return n.forwardAt(s, in, s.Constant(flat, 1, len(positions), len(in.Axes)))
+	})
+}
+
+// Errors is each sample's relative L2 error. A set's error is their mean.
+func (n *Network) Errors(ctx context.Context, set dataset.Set) ([]float64, error) {
+	if err := checkRelative(set); err != nil {
+		return nil, err
+	}
+	errors, err := n.Evaluate(ctx, set, n.lossOf(RelativeL2{}))
+	return errors.Floats(), err
+}
+
+func (n *Network) lossOf(loss Loss) operators.Measure {
+	return func(s *blocks.Scope, in blocks.Input, target *graph.Node) *graph.Node {
+		return loss.PerSample(n.Forward(s, in), target)
+	}
+}

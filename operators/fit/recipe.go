@@ -1,0 +1,127 @@
+package fit
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/oplab/oplab/operators"
+	"github.com/oplab/oplab/operators/blocks"
+	"github.com/oplab/oplab/operators/internal/trace"
+	"github.com/oplab/oplab/operators/optim"
+)
+
+// Recipe is a list of phases, run in order. Each starts its optimizer afresh.
+type Recipe []Phase
+
+// Phase is a number of steps of one optimizer.
+type Phase struct {
+	// Optimizer is nil for optim.Adam{}.
+	Optimizer optim.Optimizer
+	// Rate is the peak learning rate.
+	Rate float64 `default:"1e-3"`
+	// Schedule is nil for optim.OneCycle{}.
+	Schedule optim.Schedule
+	Steps    int
+	// Batch is the number of samples in a step, at most the whole training set.
+	// Samples are reshuffled for each epoch.
+	Batch int `default:"32"`
+	// Pieces splits a batch into equal parts whose gradients add up, so that it needs less memory.
+	Pieces int `default:"1"`
+	// Queries takes the loss on so many random nodes of each sample. Zero means on all.
+	Queries int `default:"0"`
+	// Loss is nil for RelativeL2{}.
+	Loss Loss
+}
+
+// Steps is the total over the phases.
+func (r Recipe) Steps() (steps int) {
+	for _, phase := range r {
+		steps += phase.Steps
+	}
+	return steps
+}
+
+// WithSteps is the recipe stretched to a total, keeping the phases' proportions.
+func (r Recipe) WithSteps(total int) Recipe {
+	stretched := append(Recipe(nil), r...)
+	before, given := 0, 0
+	for i := range stretched {
+		before += r[i].Steps
+		end := total
+		if i < len(r)-1 {
+			end = int(math.Round(float64(total) * float64(before) / float64(max(r.Steps(), 1))))
+		}
+		stretched[i].Steps, given = end-given, end
+	}
+	return stretched
+}
+
+func (p Phase) resolved(samples int) (Phase, error) {
+	if p.Steps < 0 {
+		return p, fmt.Errorf("Phase.Steps is %d: it cannot be negative", p.Steps)
+	}
+	if err := trace.Try(func() { p = blocks.Defaults(p) }); err != nil {
+		return p, err
+	}
+	if math.IsInf(p.Rate, 0) {
+		return p, errors.New("Phase.Rate is infinite: try 1e-3")
+	}
+	if p.Batch%p.Pieces != 0 {
+		return p, fmt.Errorf("Phase.Pieces is %d: it must divide the batch of %d", p.Pieces, p.Batch)
+	}
+	if p.Batch > samples {
+		p.Batch, p.Pieces = samples, min(p.Pieces, samples)
+		for p.Batch%p.Pieces != 0 {
+			p.Pieces++
+		}
+	}
+	if p.Optimizer == nil {
+		p.Optimizer = optim.Adam{}
+	}
+	if p.Schedule == nil {
+		p.Schedule = optim.OneCycle{}
+	}
+	if p.Loss == nil {
+		p.Loss = RelativeL2{}
+	}
+	return p, nil
+}
+
+// segment is a stretch of training: a stage's host step, or one phase of its descent.
+type segment struct {
+	prepare func(operators.Host) error
+	loss    operators.Measure
+	Phase
+}
+
+func stagesOf(model operators.Model) []operators.Stage {
+	if staged, ok := model.(operators.Staged); ok {
+		return staged.Stages()
+	}
+	return []operators.Stage{{Share: 1}}
+}
+
+// plan runs the recipe once for each stage of the model, on that stage's share of the steps.
+func plan(model operators.Model, recipe Recipe, samples int) (segments []segment, err error) {
+	recipe = append(Recipe(nil), recipe...)
+	for i := range recipe {
+		if recipe[i], err = recipe[i].resolved(samples); err != nil {
+			return nil, err
+		}
+	}
+	for _, stage := range stagesOf(model) {
+		if stage.Prepare != nil {
+			segments = append(segments, segment{prepare: stage.Prepare})
+		}
+		if stage.Share > 0 && recipe.Steps() == 0 {
+			return nil, errors.New("the recipe has no steps: give it a phase, such as fit.Recipe{{Steps: 1000}}")
+		}
+		for _, phase := range recipe.WithSteps(int(math.Round(stage.Share * float64(recipe.Steps())))) {
+			if phase.Steps > 0 {
+				segments = append(segments, segment{loss: stage.Loss, Phase: phase})
+			}
+		}
+	}
+	return segments, nil
+}

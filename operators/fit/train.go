@@ -1,0 +1,214 @@
+package fit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/oplab/oplab/operators/dataset"
+)
+
+const (
+	// curvePoints is how many times a run is validated.
+	curvePoints = 40
+	// curveNodes bounds the grid nodes of the validation samples that a curve uses.
+	curveNodes = 1 << 15
+	// saveInterval bounds the work that a crash can lose.
+	saveInterval = 30 * time.Second
+)
+
+// Point is a place on the training curve.
+type Point struct {
+	Step int `json:"step"`
+	// Train is the mean loss of the batches since the last point. At step 0 it repeats Validation.
+	Train float64 `json:"train"`
+	// Validation is the mean relative L2 error on an even share of the validation set.
+	Validation float64 `json:"validation"`
+}
+
+// Checkpoint is everything that training needs to go on as if it had never stopped.
+type Checkpoint struct {
+	Weights map[string]dataset.Array `json:"-"`
+	State   map[string]dataset.Array `json:"-"`
+	History []Point                  `json:"history"`
+	// Step counts all steps made; Segment and Count place them in the recipe.
+	Step    int `json:"step"`
+	Segment int `json:"segment"`
+	Count   int `json:"count"`
+	// LossSum and LossCount gather the batches since the last point.
+	LossSum   float64 `json:"loss_sum"`
+	LossCount int     `json:"loss_count"`
+	// Seconds is the time spent in steps, without compilation and validation.
+	Seconds float64 `json:"seconds"`
+}
+
+// Options connect Run to a display and a store. The zero value trains silently from the start.
+type Options struct {
+	// From resumes a run.
+	From *Checkpoint
+	// Watch is called before the first step and after each one.
+	Watch func(step, steps int, history []Point) error
+	// Save is called twice a minute, between phases, and when the context is cancelled.
+	Save func(Checkpoint) error
+}
+
+// Run trains to the end of the recipe, and returns the last checkpoint. When
+// ctx is cancelled it saves, and returns the context's error. On the same CPU
+// and number of threads, a resumed run ends with the same bits as an unbroken one.
+func (t *Trainer) Run(ctx context.Context, validation dataset.Set, options Options) (Checkpoint, error) {
+	r := run{trainer: t, options: options}
+	if options.From != nil {
+		if err := r.resume(*options.From); err != nil {
+			return Checkpoint{}, fmt.Errorf("the checkpoint cannot be resumed: %w", err)
+		}
+	}
+	err := checkRelative(validation)
+	if err == nil {
+		r.validation, err = t.network.Compile(thin(validation), t.network.lossOf(RelativeL2{}))
+	}
+	if err != nil {
+		return Checkpoint{}, fmt.Errorf("the validation set: %w", err)
+	}
+	defer r.validation.Close()
+	if err := r.loop(ctx); err != nil {
+		if errors.Is(err, ctx.Err()) {
+			err = errors.Join(err, r.save())
+		}
+		return Checkpoint{}, err
+	}
+	return r.checkpoint()
+}
+
+// thin keeps evenly spaced samples, so that validation costs little beside training.
+func thin(set dataset.Set) dataset.Set {
+	nodes := len(set.Inputs.At(0).Channel(0).Values)
+	samples := make([]int, min(set.Len(), max(curveNodes/nodes, 4)))
+	for i := range samples {
+		samples[i] = i * set.Len() / len(samples)
+	}
+	return set.Pick(samples...)
+}
+
+type run struct {
+	trainer    *Trainer
+	options    Options
+	validation *Evaluator
+	progress   Checkpoint
+	saved      time.Time
+}
+
+func (r *run) loop(ctx context.Context) error {
+	t, p := r.trainer, &r.progress
+	r.saved = time.Now()
+	for {
+		done, total := t.Progress()
+		if err := r.record(ctx, done, total); err != nil {
+			return err
+		}
+		if r.options.Watch != nil {
+			if err := r.options.Watch(done, total, p.History); err != nil {
+				return err
+			}
+		}
+		if t.Done() {
+			return nil
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		// Compiling a new phase can outlast the five seconds between Stop and kill.
+		if t.count == 0 && done > 0 || time.Since(r.saved) > saveInterval {
+			if err := r.save(); err != nil {
+				return err
+			}
+		}
+		start, compiling := time.Now(), t.step == nil && t.segments[t.segment].prepare == nil
+		loss, err := t.Step(ctx)
+		if err != nil {
+			return err
+		}
+		if !compiling {
+			p.Seconds += time.Since(start).Seconds()
+		}
+		if after, _ := t.Progress(); after > done && finite(loss) {
+			p.LossSum, p.LossCount = p.LossSum+loss, p.LossCount+1
+		}
+	}
+}
+
+// record adds the point that is due at this step, unless the curve has it.
+func (r *run) record(ctx context.Context, done, total int) error {
+	p := &r.progress
+	due := done%max((total+curvePoints-1)/curvePoints, 1) == 0 && done < total || r.trainer.Done()
+	if !due || len(p.History) > 0 && p.History[len(p.History)-1].Step == done {
+		return nil
+	}
+	each, err := r.validation.Run(ctx)
+	if err != nil {
+		return err
+	}
+	point := Point{Step: done, Validation: stat.Mean(each.Floats(), nil)}
+	if !finite(point.Validation) {
+		if r.trainer.Done() {
+			return fmt.Errorf("%w: the validation error is %v after the last step; try a lower rate", ErrDiverged, point.Validation)
+		}
+		return nil // the next step's loss decides
+	}
+	if point.Train = point.Validation; p.LossCount > 0 {
+		point.Train = p.LossSum / float64(p.LossCount)
+	}
+	p.History, p.LossSum, p.LossCount = append(p.History, point), 0, 0
+	return nil
+}
+
+func (r *run) checkpoint() (c Checkpoint, err error) {
+	t := r.trainer
+	c = r.progress
+	c.Step, _ = t.Progress()
+	c.Segment, c.Count, c.History = t.segment, t.count, slices.Clone(c.History)
+	if c.Weights, err = t.network.Weights(); err == nil {
+		c.State, err = toArrays(t.state, statePrefix)
+	}
+	return c, err
+}
+
+func (r *run) save() error {
+	r.saved = time.Now()
+	if r.options.Save == nil {
+		return nil
+	}
+	c, err := r.checkpoint()
+	if err != nil {
+		return err
+	}
+	return r.options.Save(c)
+}
+
+func (r *run) resume(c Checkpoint) error {
+	t := r.trainer
+	if c.Segment < 0 || c.Segment > len(t.segments) || c.Count < 0 || c.Count > 0 && (c.Segment == len(t.segments) || c.Count >= t.segments[c.Segment].Steps) {
+		return fmt.Errorf("its step %d does not lie in this recipe", c.Step)
+	}
+	if len(c.Weights) != len(t.network.weights) {
+		return fmt.Errorf("it has %d weights, but %T has %d", len(c.Weights), t.network.model, len(t.network.weights))
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.State)) {
+		if err := checkFilled(name, c.State[name]); err != nil {
+			return err
+		}
+	}
+	if err := t.network.SetWeights(c.Weights); err != nil {
+		return err
+	}
+	t.step.free()
+	t.state.Free()
+	t.step, t.segment, t.count, t.state = nil, c.Segment, c.Count, toTensors(c.State, statePrefix)
+	r.progress = c
+	r.progress.Weights, r.progress.State, r.progress.History = nil, nil, slices.Clone(c.History)
+	return nil
+}

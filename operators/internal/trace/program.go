@@ -1,0 +1,161 @@
+// Package trace builds XLA programs whose inputs and outputs have names, and
+// turns GoMLX's panics into errors.
+package trace
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/gomlx/gomlx/backends"
+	"github.com/gomlx/gomlx/pkg/core/dtypes"
+	"github.com/gomlx/gomlx/pkg/core/graph"
+	"github.com/gomlx/gomlx/pkg/core/shapes"
+	"github.com/gomlx/gomlx/pkg/core/tensors"
+
+	_ "github.com/oplab/oplab/operators/internal/gradients" // every traced gradient needs the mended rules
+)
+
+// ErrOutOfMemory marks a program that the device had no room for.
+var ErrOutOfMemory = errors.New("the device ran out of memory")
+
+// Tensors are values by name, on the host or the device.
+type Tensors map[string]*tensors.Tensor
+
+// Put stores a value and frees the one that it replaces, which Go's collector would keep too long.
+func (t Tensors) Put(name string, value *tensors.Tensor) {
+	if old := t[name]; old != nil && old != value {
+		_ = old.FinalizeAll()
+	}
+	t[name] = value
+}
+
+// Take moves the values of other whose names have the prefix into t.
+func (t Tensors) Take(other Tensors, prefix string) {
+	for name, value := range other {
+		if strings.HasPrefix(name, prefix) {
+			t.Put(name, value)
+			delete(other, name)
+		}
+	}
+}
+
+// Free releases every value.
+func (t Tensors) Free() {
+	for name := range t {
+		t.Put(name, nil)
+		delete(t, name)
+	}
+}
+
+// Program is a graph with named inputs and outputs.
+type Program struct {
+	Graph *graph.Graph
+
+	inputs    map[string]*graph.Node
+	order     []string
+	outputs   []string
+	results   []*graph.Node
+	constants Tensors
+}
+
+// Build traces a program without compiling it.
+func Build(backend backends.Backend, build func(p *Program)) (p *Program, err error) {
+	defer catch(&err)
+	p = &Program{Graph: graph.NewGraph(backend, "oplab"), inputs: map[string]*graph.Node{}, constants: Tensors{}}
+	build(p)
+	return p, nil
+}
+
+// Compile traces and compiles a program.
+func Compile(backend backends.Backend, build func(p *Program)) (*Program, error) {
+	return Build(backend, func(p *Program) {
+		build(p)
+		p.Graph.Compile(p.results...)
+	})
+}
+
+// Input is the input of that name, declared on first use.
+func (p *Program) Input(name string, dtype dtypes.DType, dims ...int) *graph.Node {
+	shape := shapes.Make(dtype, dims...)
+	node := p.inputs[name]
+	if node == nil {
+		node = graph.Parameter(p.Graph, fmt.Sprint("input", len(p.order)), shape)
+		p.inputs[name], p.order = node, append(p.order, name)
+	}
+	if !node.Shape().Equal(shape) {
+		panic(fmt.Errorf("%s is used with two shapes, %v and %v: give each its own name", name, node.Shape().Dimensions, dims))
+	}
+	return node
+}
+
+// Constant is an input that the program supplies itself. Unlike a literal it
+// stays out of the program's text, which every process has to write and hash.
+func (p *Program) Constant(name string, value *tensors.Tensor) *graph.Node {
+	p.constants[name] = value
+	return p.Input(name, value.DType(), value.Shape().Dimensions...)
+}
+
+// Output names a result.
+func (p *Program) Output(name string, node *graph.Node) {
+	// Identity keeps results distinct when two names share a node, or one is an input.
+	p.outputs, p.results = append(p.outputs, name), append(p.results, graph.Identity(node))
+}
+
+// Run executes the program, taking each input from the first source that has it.
+func (p *Program) Run(sources ...Tensors) (results Tensors, err error) {
+	defer catch(&err)
+	arguments := make([]any, len(p.order))
+	for i, name := range p.order {
+		value := p.constants[name]
+		for at := 0; value == nil && at < len(sources); at++ {
+			value = sources[at][name]
+		}
+		if value == nil {
+			return nil, fmt.Errorf("%s has no value", name)
+		}
+		if want := p.inputs[name].Shape(); !value.Shape().Equal(want) {
+			return nil, fmt.Errorf("%s has shape %v, but %v is needed here", name, value.Shape().Dimensions, want.Dimensions)
+		}
+		arguments[i] = value
+	}
+	results = make(Tensors, len(p.outputs))
+	for i, value := range p.Graph.Run(arguments...) {
+		results[p.outputs[i]] = value
+	}
+	return results, nil
+}
+
+// Free releases the program. A nil program is allowed.
+func (p *Program) Free() {
+	if p != nil {
+		p.constants.Free()
+		p.Graph.Finalize()
+	}
+}
+
+// Floats copies a float32 tensor to the host, waiting for the program that makes it.
+func Floats(t *tensors.Tensor) (values []float32, err error) {
+	defer catch(&err)
+	return tensors.MustCopyFlatData[float32](t), nil
+}
+
+// catch keeps a panic's message and drops its stack trace.
+func catch(err *error) {
+	cause := recover()
+	if cause == nil {
+		return
+	}
+	message := fmt.Sprint(cause)
+	*err = errors.New(message)
+	if strings.Contains(message, "RESOURCE_EXHAUSTED") || strings.Contains(strings.ToLower(message), "out of memory") {
+		*err = fmt.Errorf("%w (%s)", ErrOutOfMemory, message)
+	}
+}
+
+// Try runs code that may refuse its settings by a panic.
+func Try(f func()) (err error) {
+	defer catch(&err)
+	f()
+	return nil
+}

@@ -1,0 +1,161 @@
+package operators
+
+import (
+	"github.com/gomlx/gomlx/pkg/core/graph"
+
+	"github.com/oplab/oplab/operators/blocks"
+)
+
+// The kinds of attention, as in [blocks.AttentionKind].
+const (
+	Galerkin = blocks.Galerkin
+	Fourier  = blocks.Fourier
+	Softmax  = blocks.Softmax
+)
+
+// Transformer is the encoder-decoder of Shih's thesis (2024), whose layers
+// follow OFormer (Li, Meidani and Farimani, 2023). Self attention encodes one
+// token for each node; cross attention decodes at any points. It works on 1D
+// and 2D grids. The zero value is a small model that trains in minutes on a
+// CPU; [ThesisTransformer] is the published one.
+type Transformer struct {
+	// Width is the number of channels of a token, and of each head.
+	Width int `default:"48"`
+	// Layers is the depth of the encoder.
+	Layers int `default:"2"`
+	// Heads and CrossHeads count the heads of self and of cross attention.
+	Heads      int `default:"1"`
+	CrossHeads int `default:"1"`
+	// Attention is Galerkin, Fourier or Softmax.
+	Attention blocks.AttentionKind `default:"galerkin"`
+	// Propagators is the number of residual MLPs after cross attention: the thesis's decoding depth.
+	Propagators int `default:"0"`
+	// Tokens thins the encoder's grid to so many evenly spaced nodes along each axis. Nil keeps them all.
+	Tokens []int
+	// Plain keeps to the thesis: raw values and the node index go in, and a query
+	// knows only its position. Otherwise values are standardised, tokens also carry
+	// their coordinates and log step sizes, and a query starts from the encoder's output there.
+	Plain bool
+}
+
+// ThesisTransformer is the thesis's 1D model: 660,814 parameters on (f, α, x).
+func ThesisTransformer() Transformer {
+	return Transformer{Width: 96, Layers: 4, CrossHeads: 8, Attention: Fourier, Propagators: 3, Plain: true}
+}
+
+// Revision changes whenever the same settings give another result.
+func (Transformer) Revision() int { return 1 }
+
+// Forward predicts at the input's own nodes.
+func (t Transformer) Forward(s *blocks.Scope, in blocks.Input) *graph.Node {
+	return blocks.OnGrid(t.ForwardAt(s, in, nil), in.Grid())
+}
+
+// ForwardAt predicts at any positions; nil stands for the input's nodes.
+func (t Transformer) ForwardAt(s *blocks.Scope, in blocks.Input, positions *graph.Node) *graph.Node {
+	t = blocks.Defaults(t)
+	features, nodes := t.features(in), blocks.Tokens(in.Positions())
+	tokens, x, grid := blocks.Tokens(features), nodes, in.Grid()
+	if t.Tokens != nil {
+		grid = t.tokenGrid(in)
+		x = evenPositions(s, grid)
+		tokens = blocks.Interpolate(features, x)
+	}
+	z := t.encode(s, tokens, x, in) // [batch, n, width]
+
+	y := positions
+	if y == nil {
+		y = nodes
+	}
+	q := blocks.Project(s.In("query_embed"), blocks.GELU(blocks.FourierFeatures(s.In("fourier"), y, t.Width, 2)), t.Width)
+	if t.Plain {
+		return t.decode(s, q, y, z, x, in)
+	}
+	if positions == nil && t.Tokens == nil {
+		q = graph.Add(q, z)
+	} else {
+		q = graph.Add(q, blocks.Interpolate(blocks.OnGrid(z, grid), y))
+	}
+	if t.Tokens != nil { // the encoder may have skipped the query's own node
+		q = graph.Add(q, blocks.Project(s.In("query_features"), blocks.Interpolate(features, y), t.Width))
+	}
+	return in.TargetScale.Decode(t.decode(s, q, y, z, x, in))
+}
+
+// features are the channels of every node's token, with its position last.
+func (t Transformer) features(in blocks.Input) *graph.Node {
+	if t.Plain {
+		return blocks.Join(in.Channels(), in.Positions())
+	}
+	return blocks.Join(in.Standard().Channels(),
+		in.AxisScale.Encode(in.Coordinates()), in.LogStepScale.Encode(in.LogSteps()), in.Positions())
+}
+
+func (t Transformer) encode(s *blocks.Scope, tokens, x *graph.Node, in blocks.Input) *graph.Node {
+	h := blocks.Join(blocks.Project(s.In("embed"), tokens, t.Width-len(in.Axes)), x)
+	for i := range t.Layers {
+		// OFormer's rotary scales for four layers are 8, 4, 4, 1.
+		scale := 4.0
+		if i == 0 {
+			scale = 8
+		} else if i == t.Layers-1 {
+			scale = 1
+		}
+		layer, rotary := s.In("encoder", i), t.rotary(x, scale, in)
+		attention := blocks.Attention{Kind: t.Attention, Heads: t.Heads, NearIdentity: "value", Queries: rotary, Keys: rotary}
+		h = graph.Add(h, attention.Apply(layer, h, h))
+		h = graph.Add(h, blocks.GatedFeedForward(layer.In("ff"), h))
+	}
+	return blocks.Project(s.In("latent"), h, t.Width)
+}
+
+// decode turns the queries q at positions y into predictions, given the tokens z at x.
+func (t Transformer) decode(s *blocks.Scope, q, y, z, x *graph.Node, in blocks.Input) *graph.Node {
+	cross := blocks.Attention{Kind: t.Attention, Heads: t.CrossHeads, Output: true, NearIdentity: "query key value",
+		Queries: t.rotary(y, 1, in), Keys: t.rotary(x, 1, in)}
+	q = graph.Add(q, cross.Apply(s.In("cross"), q, z)) // [batch, m, width]
+	q = graph.Add(q, blocks.GatedFeedForward(s.In("cross", "ff"), q))
+	for i := range t.Propagators {
+		square := func(j int, h *graph.Node) *graph.Node {
+			return blocks.Apply(h, s.In("propagator", i, j).Weight("weight", blocks.NearIdentity(), t.Width, t.Width))
+		}
+		q = graph.Add(q, square(2, blocks.GELU(square(1, blocks.GELU(square(0, q))))))
+	}
+	return blocks.Linear(s.In("output", 1), blocks.GELU(blocks.Project(s.In("output", 0), q, t.Width/2)), in.Outputs)
+}
+
+// rotary turns by scale radians a token of the training grid, on whatever grid it is applied.
+func (t Transformer) rotary(positions *graph.Node, scale float64, in blocks.Input) blocks.Rotary {
+	r := blocks.Rotary{Positions: positions}
+	for _, n := range t.tokenGrid(in) {
+		r.Turns = append(r.Turns, scale*float64(n))
+	}
+	return r
+}
+
+func (t Transformer) tokenGrid(in blocks.Input) []int {
+	if t.Tokens == nil {
+		return in.TrainedGrid
+	}
+	for _, n := range t.Tokens {
+		if n < 2 || len(t.Tokens) != len(in.Axes) {
+			blocks.Refuse("Transformer.Tokens is %v: a grid %v needs %d counts, each 2 or more", t.Tokens, in.Grid(), len(in.Axes))
+		}
+	}
+	return t.Tokens
+}
+
+// evenPositions lists the nodes of a uniform grid on the unit cube, [1, nodes, axes].
+func evenPositions(s *blocks.Scope, grid []int) *graph.Node {
+	nodes := 1
+	for _, n := range grid {
+		nodes *= n
+	}
+	values := make([]float64, nodes*len(grid))
+	for node := range nodes {
+		for axis, rest := len(grid)-1, node; axis >= 0; axis, rest = axis-1, rest/grid[axis] {
+			values[node*len(grid)+axis] = float64(rest%grid[axis]) / float64(grid[axis]-1)
+		}
+	}
+	return s.Constant(values, 1, nodes, len(grid))
+}
