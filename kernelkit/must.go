@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -52,6 +53,9 @@ func MustDo(err error) {
 // (30 outside a notebook). A program that never calls Context ends at once.
 func Context() context.Context { return stopContext() }
 
+// stopRequested lets our own loops heed Stop without trapping it for a program that never asked to.
+var stopRequested atomic.Bool
+
 var stopContext = sync.OnceValue(func() context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
 	stops := make(chan os.Signal, 2)
@@ -63,9 +67,10 @@ var stopContext = sync.OnceValue(func() context.Context {
 	}
 	go func() {
 		<-stops
+		stopRequested.Store(true)
 		cancel()
 		deadline := time.After(grace)
-		// One Stop can arrive twice, from Jupyter and from the kernel.
+		// A double click must not cut the saving short.
 		for first := time.Now(); ; {
 			select {
 			case <-deadline:

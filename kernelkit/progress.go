@@ -157,15 +157,3 @@ func (s progressState) html(summary string) string {
 	return fmt.Sprintf(`<div class="oplab-progress %s" style="font-variant-numeric:tabular-nums">%s&ensp;%s&ensp;<span style="opacity:0.7">%s</span></div>`,
 		display.Verbatim, html.EscapeString(s.label), bar, html.EscapeString(summary))
 }
-
-// clock writes a duration in its two largest units.
-func clock(d time.Duration) string {
-	seconds := int64(d.Round(time.Second) / time.Second)
-	switch {
-	case seconds < 60:
-		return fmt.Sprintf("%d s", seconds)
-	case seconds < 3600:
-		return fmt.Sprintf("%d min %02d s", seconds/60, seconds%60)
-	}
-	return fmt.Sprintf("%d h %02d min", seconds/3600, seconds/60%60)
-}

@@ -1,12 +1,12 @@
 package kernelkit
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
 	"os"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/oplab/oplab/kernelkit/internal/display"
@@ -112,30 +112,6 @@ func (p positions) controls(frame int) []display.Control {
 	return controls
 }
 
-// valueLabels uses three significant digits, or as many as tell neighbours apart.
-func valueLabels(values []float64) []string {
-	labels, distinct := make([]string, len(values)), len(slices.Compact(slices.Clone(values)))
-	for digits := 3; ; digits++ {
-		for i, v := range values {
-			labels[i] = shortNumber(v, digits)
-		}
-		if len(slices.Compact(slices.Clone(labels))) >= distinct || digits == 17 {
-			return labels
-		}
-	}
-}
-
-// shortNumber writes v to at most the given significant digits, and whole numbers in full.
-func shortNumber(v float64, digits int) string {
-	switch size := math.Abs(v); {
-	case size >= math.Pow10(digits-1) && size < 1e7:
-		return strconv.FormatFloat(v, 'f', 0, 64)
-	case size > 0 && size < 1e-3 || size >= 1e7:
-		return scientific(v, digits)
-	}
-	return strconv.FormatFloat(v, 'g', digits, 64)
-}
-
 func (s Sliders) frame(p positions, frame, dpi int) (display.Output, error) {
 	out, err := renderAll(s.Draw(p.values(frame)), dpi)
 	if err != nil {
@@ -174,8 +150,8 @@ func (s Sliders) showStored(p positions) (err error) {
 	defer progress.Done()
 	frames := make([]display.Output, p.count)
 	for i := range frames {
-		if err := Context().Err(); err != nil {
-			return err
+		if stopRequested.Load() {
+			return context.Canceled
 		}
 		if frames[i], err = s.frame(p, i, dpi); err != nil {
 			return err

@@ -76,7 +76,9 @@ func asFloat(value any) (float64, bool) {
 	if _, named := value.(fmt.Stringer); named || !reflect.ValueOf(value).CanFloat() {
 		return 0, false
 	}
-	return reflect.ValueOf(value).Float(), true
+	// By way of its shortest decimal form, so that a float32 0.1 stays 0.1.
+	v, err := strconv.ParseFloat(fmt.Sprint(value), 64)
+	return v, err == nil
 }
 
 // notation chooses how to write the floats of a column: exactly if they are
@@ -107,27 +109,6 @@ func (t Table) notation(column int) func(float64) string {
 		leading, _ := strconv.Atoi(exponent)
 		return groupThousands(strconv.FormatFloat(v, 'f', max(digits-1-leading, 0), 64))
 	}
-}
-
-// scientific writes 6.80e-4, with no padding of the exponent.
-func scientific(v float64, digits int) string {
-	mantissa, exponent, found := strings.Cut(strconv.FormatFloat(v, 'e', digits-1, 64), "e")
-	if !found {
-		return mantissa
-	}
-	power, _ := strconv.Atoi(exponent)
-	return mantissa + "e" + strconv.Itoa(power)
-}
-
-// groupThousands writes 660,814, but leaves four digits alone.
-func groupThousands(number string) string {
-	start, end := len(number)-len(strings.TrimPrefix(number, "-")), strings.IndexByte(number+".", '.')
-	if end-start > 4 {
-		for i := end - 3; i > start; i -= 3 {
-			number = number[:i] + "," + number[i:]
-		}
-	}
-	return number
 }
 
 func formatCell(value any, notation func(float64) string) cell {

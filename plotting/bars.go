@@ -108,7 +108,7 @@ func (b Bars) drawBar(c *canvas, f frame, from, thickness, value float64, color 
 
 	tip, side := at((near+far)/2, end), math.Copysign(1, end-base)
 	label := lettering{size: tickSize, color: faintInk, alignX: 0.5, alignY: (1 - side) / 2}
-	anchor, fits := point{tip.x, tip.y + side}, math.Abs(far-near)*f.width() > widestLabel-3
+	anchor, fits := point{tip.x, tip.y + side}, math.Abs(far-near)*f.width() > widestLabel-8
 	if b.Horizontal {
 		label.alignX, label.alignY = label.alignY, label.alignX
 		anchor = point{tip.x + 3*side, tip.y}

@@ -87,7 +87,7 @@ func (l legend) height(width float64) float64 {
 	if len(l) == 0 {
 		return 0
 	}
-	height := 5.0
+	height := 7.0
 	for _, row := range l.rows(width) {
 		height += row.height
 	}

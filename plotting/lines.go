@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 )
 
@@ -138,6 +139,9 @@ func Linspace(first, last float64, n int) []float64 {
 	for i := range values {
 		t := float64(i) / float64(max(n-1, 1))
 		values[i] = first*(1-t) + last*t
+		if i > 0 && i < n-1 && math.Abs(values[i]) < 1e-14*math.Abs(last-first) {
+			values[i] = 0 // not rounding noise, which a label would show
+		}
 	}
 	return values
 }

@@ -82,7 +82,7 @@ func (s *scale) label(length float64) string {
 	if s.unlabeled {
 		return ""
 	}
-	return wrap(s.Label, labelSize, length+12)
+	return wrap(s.Label, labelSize, length+4)
 }
 
 func (s *scale) labelRoom(length float64) float64 {
@@ -92,7 +92,7 @@ func (s *scale) labelRoom(length float64) float64 {
 	return 0
 }
 
-func (p *panel) heading(cell box) string { return wrap(p.title, labelSize, cell.width()+8) }
+func (p *panel) heading(cell box) string { return wrap(p.title, labelSize, cell.width()+4) }
 
 // margins chooses the ticks for a cell of this size, and returns the room needed on each side.
 func (p *panel) margins(cell box) box {

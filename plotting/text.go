@@ -118,7 +118,7 @@ func wrap(s string, size, width float64) string {
 				line += " "
 			}
 			for _, r := range word {
-				if line != "" && textWidth(line+string(r), size) > width+2*size {
+				if line != "" && textWidth(line+string(r), size) > width+size/2 {
 					lines, line = append(lines, line), ""
 				}
 				line += string(r)
