@@ -2,7 +2,7 @@
 
 from itertools import product
 
-import mpmath as mp  # type: ignore[import-untyped]
+import mpmath as mp  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
 
 def mittag_leffler(alpha: float, beta: float, z: float) -> float:

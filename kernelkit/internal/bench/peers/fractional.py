@@ -1,5 +1,6 @@
 """pycaputo on D^(1/2) u = -u + t with u(0) = 2: the peers of fractional.go."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,6 @@ from pycaputo.derivatives import CaputoDerivative
 from pycaputo.events import StepCompleted
 from pycaputo.fode import caputo
 from pycaputo.stepping import evolve
-from scipy.special import erfcx
 
 Vector = NDArray[np.float64]
 
@@ -23,7 +23,7 @@ def source(t: float, u: Vector) -> Vector:
 class LinearStep:
     """Solves each implicit step in closed form, which spares pycaputo its root finder."""
 
-    def solve(self, t: float, y0: Vector, c: Vector, r: Vector) -> Vector:
+    def solve(self, t: float, y0: Any, c: Any, r: Any) -> Any:
         return (r + c * t) / (1 + c)
 
 
@@ -53,9 +53,7 @@ def build(peer: str, settings: Settings, folder: Path) -> Workload:
             if power == 1
             else make_graded_controller(tfinal=1.0, nsteps=steps, r=power)
         )
-        stepper = method(
-            ds=(CaputoDerivative(0.5),), control=control, source=source, y0=(np.array([2.0]),), **options
-        )
+        stepper = method(ds=(CaputoDerivative(0.5),), control=control, source=source, y0=(np.array([2.0]),), **options)
         events = evolve(stepper, dtinit=steps**-power)
         nodes[:] = [(event.t, event.y[0]) for event in events if isinstance(event, StepCompleted)]
 
@@ -63,7 +61,7 @@ def build(peer: str, settings: Settings, folder: Path) -> Workload:
         t, u = np.array(nodes).T
         if abs(len(t) - 1 - steps) > 1 or abs(t[-1] - 1) > 1e-3:
             raise RuntimeError(f"took {len(t) - 1} steps to t = {t[-1]}, not {steps} to t = 1")
-        exact = t + 1 - 2 * np.sqrt(t / np.pi) + erfcx(np.sqrt(t))
+        exact = t + 1 - 2 * np.sqrt(t / np.pi) + np.exp(t) * np.vectorize(math.erfc)(np.sqrt(t))
         return float(np.max(np.abs(u / exact - 1)))
 
     return Workload(run, accuracy)
