@@ -43,8 +43,8 @@ func (a Adam) update(step Step, decoupled bool) []*graph.Node {
 	updated := make([]*graph.Node, len(step.Weights))
 	for i, w := range step.Weights {
 		g := step.Gradients[i]
-		if a.Decay > 0 && decoupled {
-			w = graph.Mul(w, graph.OneMinus(graph.MulScalar(step.Rate, a.Decay)))
+		if decoupled {
+			w = step.shrink(w, a.Decay)
 		} else if a.Decay > 0 {
 			g = graph.Add(g, graph.MulScalar(w, a.Decay))
 		}

@@ -33,3 +33,11 @@ func (s Step) average(name string, value, share *graph.Node) *graph.Node {
 	s.State.Set(name, mean)
 	return mean
 }
+
+// shrink is decoupled weight decay, (1 − η·decay)·w.
+func (s Step) shrink(w *graph.Node, decay float64) *graph.Node {
+	if decay == 0 {
+		return w
+	}
+	return graph.Mul(w, graph.OneMinus(graph.MulScalar(s.Rate, decay)))
+}
