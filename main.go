@@ -9,7 +9,7 @@ import (
 
 // source lets cells compile on a machine that has no checkout.
 //
-//go:embed go.mod go.sum LICENSE kernelkit notebooks solvers
+//go:embed go.mod go.sum LICENSE kernelkit notebooks operators plotting solvers
 var source embed.FS
 
 func main() { cli.Main(source) }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 
 	"github.com/oplab/oplab/kernelkit/internal/python"
@@ -64,16 +63,4 @@ func checkTools(compiler toolchain) Finding {
 		err = errors.New("GoNB, goimports and gopls are not built for this version of oplab and Go: run oplab setup")
 	}
 	return NewFinding("tools", "GoNB, goimports and gopls in "+folder.Path, err)
-}
-
-// CheckWritable reports on a folder that oplab must be able to write to.
-func CheckWritable(dir string) error {
-	err := os.MkdirAll(dir, 0o755)
-	if err == nil {
-		var probe string
-		if probe, err = os.MkdirTemp(dir, ".probe-"); err == nil {
-			return os.Remove(probe)
-		}
-	}
-	return fmt.Errorf("%w: set OPLAB_HOME or OPLAB_STORE to a folder that you can write to", err)
 }

@@ -1,0 +1,75 @@
+package notebooks
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+)
+
+// BenchmarkEditedCell times a warm cell after an edit, in oplab's kernel and in stock GoNB by turns.
+// It reports medians of wall and processor seconds. Use -benchtime 7x.
+func BenchmarkEditedCell(b *testing.B) {
+	const figure = `%%
+t := fractional.Uniform(1, 50)
+decay := plotting.Curve("", t, func(t float64) float64 { return fractional.MittagLeffler(0.5, 1, -t) })
+kernelkit.Show(plotting.Lines{Series: []plotting.Series{decay}})
+`
+	kernels := []struct {
+		name string
+		*kernel
+	}{{"oplab", startKernel(b, installed(b).JupyterPath)}, {"stock", startStockGoNB(b)}}
+	for _, cell := range []struct{ name, code string }{
+		{"solvers+plots", figure},
+		{"xla", figure + "fmt.Println(kernelkit.Must(device.Open()).Description)\n"},
+	} {
+		b.Run(cell.name, func(b *testing.B) {
+			for _, k := range kernels {
+				k.run(b, cell.code)
+			}
+			samples := map[string][]float64{}
+			for b.Loop() {
+				edited := fmt.Sprintf("%sfmt.Println(%d)", cell.code, time.Now().UnixNano())
+				for _, k := range kernels {
+					a := k.ask(b, "execute", "", edited)
+					if a.Cells[0].Status != "ok" {
+						b.Fatal(a.Cells[0].Text)
+					}
+					samples[k.name+"-s"] = append(samples[k.name+"-s"], a.Seconds)
+					samples[k.name+"-cpu-s"] = append(samples[k.name+"-cpu-s"], a.CPU)
+				}
+			}
+			b.ReportMetric(0, "ns/op")
+			for unit, values := range samples {
+				slices.Sort(values)
+				b.ReportMetric(values[len(values)/2], unit)
+			}
+		})
+	}
+}
+
+// startStockGoNB starts the same GoNB without patches or launcher. It gets
+// oplab through its own -go_work flag and the import lines, and does not wait for a network.
+func startStockGoNB(b *testing.B) *kernel {
+	in, dir := installed(b), b.TempDir()
+	for _, name := range []string{"go.mod", "go.sum"} {
+		writeFile(b, filepath.Join(dir, name), readFile(b, filepath.Join(in.Tools, name)))
+	}
+	succeed(b, command(dir, nil, "go", "mod", "edit", "-dropreplace", "github.com/janpfeifer/gonb"))
+	succeed(b, command(dir, nil, "go", "build", "-o", "gonb", "github.com/janpfeifer/gonb"))
+	spec, err := json.Marshal(map[string]any{"language": "go", "display_name": "GoNB", "argv": []string{
+		filepath.Join(dir, "gonb"), "-kernel", "{connection_file}", "-go_work", in.Source, "-logtostderr=false", "-log_file", os.DevNull,
+	}})
+	if err != nil {
+		b.Fatal(err)
+	}
+	writeFile(b, filepath.Join(dir, "kernels", "oplab", "kernel.json"), spec)
+	k := startKernel(b, dir, "GOPROXY=off", "PATH="+in.Tools+":"+os.Getenv("PATH"))
+	for _, name := range []string{"solvers/fractional", "plotting", "kernelkit", "operators/device"} {
+		k.run(b, fmt.Sprintf("import %q", module+"/"+name))
+	}
+	return k
+}

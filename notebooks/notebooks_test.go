@@ -1,0 +1,78 @@
+package notebooks
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const tour = "start.ipynb"
+
+// runCells executes cells as a notebook in dir, against this checkout.
+func runCells(t *testing.T, dir string, cells ...string) notebook {
+	t.Helper()
+	file := filepath.Join(dir, "cells.ipynb")
+	writeNotebook(t, file, cells...)
+	succeed(t, command("", nil, installed(t).binary, "run", "--preset", "smoke", file))
+	return readNotebook(t, file)
+}
+
+// copyOfNotebooks gives notebooks their neighbouring files, and a place to write.
+func copyOfNotebooks(t *testing.T) string {
+	dir := t.TempDir()
+	for _, name := range sourceFiles(t) {
+		if name, ok := strings.CutPrefix(name, "notebooks/"); ok {
+			writeFile(t, filepath.Join(dir, name), readFile(t, name))
+		}
+	}
+	return dir
+}
+
+func TestTourRunsCellByCell(t *testing.T) {
+	file := filepath.Join(copyOfNotebooks(t), tour)
+	succeed(t, command("", nil, installed(t).binary, "run", "--preset", "smoke", file))
+	checkReadable(t, file)
+	if !strings.Contains(string(readFile(t, file)), `"image/png"`) {
+		t.Error("the tour has no figure that shows without scripts")
+	}
+}
+
+func TestEveryOtherNotebookRuns(t *testing.T) {
+	installed(t)
+	dir := copyOfNotebooks(t)
+	for _, name := range committedNotebooks(t) {
+		if name == tour {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			var cells []string
+			for _, c := range readNotebook(t, name).code() {
+				cells = append(cells, string(c.Source))
+			}
+			runCells(t, filepath.Join(dir, filepath.Dir(name)), merge(cells)...)
+		})
+	}
+}
+
+func TestRunReportsAFailedCellAndKeepsTheNotebook(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "faulty.ipynb")
+	writeNotebook(t, file, "!echo preset $OPLAB_PRESET", "%%\npanic(\"no \" + \"good\")", "!touch reached")
+	before := string(readFile(t, file))
+	out := t.TempDir()
+	for _, flags := range [][]string{nil, {"--out", out}} {
+		_, err := output(command("", nil, installed(t).binary, append([]string{"run", "--preset", "long", file}, flags...)...))
+		if err == nil || !strings.Contains(err.Error(), "cell 2 failed") || !strings.Contains(err.Error(), "no good") {
+			t.Errorf("the error is %v", err)
+		}
+	}
+	if string(readFile(t, file)) != before {
+		t.Error("the notebook was changed")
+	}
+	if _, err := os.Stat(filepath.Join(filepath.Dir(file), "reached")); err == nil {
+		t.Error("a cell ran after the failure")
+	}
+	if printed := readNotebook(t, filepath.Join(out, "faulty.ipynb")).printed(); !strings.Contains(printed, "preset long") {
+		t.Errorf("the copy in --out printed %q", printed)
+	}
+}
