@@ -18,7 +18,7 @@ type Factors struct {
 }
 
 // stripValues is the size of the strip of pivot rows that should stay in the second-level cache.
-var stripValues = 24 << 10
+const stripValues = 24 << 10
 
 // NewFactors allocates all the memory that Factor needs.
 func (p *Plan) NewFactors() *Factors {

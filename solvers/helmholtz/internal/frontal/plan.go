@@ -50,37 +50,26 @@ type entry struct {
 // A run is a stretch of nodes that are consecutive both in a front and in its parent.
 type run struct{ from, to, length int }
 
-// A box is a rectangle of nodes, its edges included.
-type box struct{ top, left, bottom, right int }
-
-// leafNodes is the size up to which one dense front is cheaper than two and their merger.
-var leafNodes = 25
-
 type planner struct {
 	Grid
 	*Plan
 	whole  box
+	cuts   map[shape]cut
 	leaves map[string][]entry // leaves that are numbered alike share their entries
 }
 
 // NewPlan analyses a grid.
 func NewPlan(g Grid) *Plan {
-	p := planner{g, &Plan{}, box{0, 0, g.Rows * g.Order, g.Cols * g.Order}, map[string][]entry{}}
+	p := planner{g, &Plan{}, box{0, 0, g.Rows * g.Order, g.Cols * g.Order}, map[shape]cut{}, map[string][]entry{}}
 	p.root = p.dissect(p.whole, nil, 0)
 	return p.Plan
 }
 
 // dissect plans the elimination of a box, given the nodes of its parent's front.
 func (p *planner) dissect(b box, parent []int32, depth int) *front {
-	pivots := p.inside(b)
-	halves, line, isLeaf := p.halve(b)
-	if !isLeaf {
-		pivots = pivots.meet(line)
-	}
-	f := &front{parts: 1, nodes: make([]int32, 0, pivots.nodes()+2*(b.bottom-b.top+b.right-b.left))}
-	if b.left == 0 || b.right == p.whole.right || b.bottom == p.whole.bottom {
-		f.parts = 2
-	}
+	c := p.bestCut(b)
+	halves, pivots := p.split(b, c)
+	f := &front{parts: p.parts(b), nodes: make([]int32, 0, pivots.nodes()+p.border(b))}
 	for row := pivots.top; row <= pivots.bottom; row++ {
 		for col := pivots.left; col <= pivots.right; col++ {
 			f.nodes = append(f.nodes, int32(row*(p.whole.right+1)+col))
@@ -108,7 +97,7 @@ func (p *planner) dissect(b box, parent []int32, depth int) *front {
 	}
 	p.levels[depth] = max(p.levels[depth], f.parts*f.width()*f.stride)
 	p.widest = max(p.widest, f.stride)
-	if isLeaf {
+	if c.isLeaf() {
 		f.entries = p.assemble(f, b)
 	} else {
 		for i, half := range halves {
@@ -118,35 +107,6 @@ func (p *planner) dissect(b box, parent []int32, depth int) *front {
 	f.offset = p.values
 	p.values += f.stored()
 	return f
-}
-
-// halve cuts a box along the line between cells that is nearest to the middle of its longer side.
-func (p *planner) halve(b box) (halves [2]box, line box, isLeaf bool) {
-	rows, cols := (b.bottom-b.top)/p.Order, (b.right-b.left)/p.Order
-	halves, line = [2]box{b, b}, b
-	if rows >= cols {
-		cut := b.top + (rows+1)/2*p.Order
-		halves[0].bottom, halves[1].top, line.top, line.bottom = cut, cut, cut, cut
-	} else {
-		cut := b.left + cols/2*p.Order
-		halves[0].right, halves[1].left, line.left, line.right = cut, cut, cut, cut
-	}
-	return halves, line, rows*cols == 1 || b.nodes() <= leafNodes
-}
-
-// inside returns the unknowns of a box that no cell outside it touches.
-func (p *planner) inside(b box) box {
-	b.top++
-	if b.left > 0 {
-		b.left++
-	}
-	if b.bottom < p.whole.bottom {
-		b.bottom--
-	}
-	if b.right < p.whole.right {
-		b.right--
-	}
-	return b
 }
 
 // assemble sums the element matrices of a leaf's cells.
@@ -189,12 +149,6 @@ func (p *planner) assemble(f *front, b box) []entry {
 
 func (p *planner) position(node int32) (row, col int) {
 	return int(node) / (p.whole.right + 1), int(node) % (p.whole.right + 1)
-}
-
-func (b box) nodes() int { return (b.bottom - b.top + 1) * (b.right - b.left + 1) }
-
-func (b box) meet(c box) box {
-	return box{max(b.top, c.top), max(b.left, c.left), min(b.bottom, c.bottom), min(b.right, c.right)}
 }
 
 // width is the number of columns, padded with zeros.
