@@ -157,7 +157,6 @@ func TestResampleAndUnequalSpacings(t *testing.T) {
 	}
 }
 
-// At order 2 throughout, the slow uniform medium would be wrong by 3% at 15 Hz.
 func TestDefaultOrderFollowsTheWavelength(t *testing.T) {
 	speed := sample(40, 40, func(int, int) float64 { return 1500 })
 	for frequency, order := range map[float64]int{5: 2, 15: 3, 24: 4} {
@@ -168,5 +167,24 @@ func TestDefaultOrderFollowsTheWavelength(t *testing.T) {
 		if got.Order() != order || !(miss < 0.005) {
 			t.Errorf("%g Hz: order %d with error %g, want order %d and at most 0.005", frequency, got.Order(), miss, order)
 		}
+	}
+}
+
+// A slow disc has a sharp edge, but too few slow cells for dispersion to call for order 3.
+func TestDefaultOrderFollowsTheContrast(t *testing.T) {
+	speed := sample(32, 40, func(i, j int) float64 {
+		if math.Hypot(float64(i-18), float64(j-20)) < 8 {
+			return 1500
+		}
+		return 4500
+	})
+	p := Problem{Spacing: 20, Frequency: 12, Source: Point{310, 30}}
+	below := func(order int) []complex128 {
+		p.Order = order
+		return values(solve(t, p, speed).Grid())[5*40:]
+	}
+	exact := below(6)
+	if chosen, second := relative(below(0), exact), relative(below(2), exact); !(chosen < 0.01 && second > 0.01) {
+		t.Errorf("the default is wrong by %g and order 2 by %g; want them on either side of 0.01", chosen, second)
 	}
 }

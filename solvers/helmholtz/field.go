@@ -11,7 +11,7 @@ import (
 )
 
 // Field is the complex pressure everywhere in the domain: a polynomial on each cell of the speed grid.
-// The true pressure is infinite at the source, so values within a cell or two of it depend on the order.
+// The true pressure is infinite at the source, so values within about three cells of it depend on the order.
 type Field struct {
 	domain
 	element    lobatto.Element
@@ -23,7 +23,8 @@ type Field struct {
 func (f *Field) Order() int { return len(f.element.Nodes) - 1 }
 
 // PhaseError estimates, in radians, how far a computed wave falls out of step with the true one in
-// crossing the domain. While it is small, it is a guide to the relative error of the field, not a bound.
+// crossing the domain and its sharpest change of speed. It is a guide to the field's relative error, not
+// a bound: echoes add to it, and below about 0.001 other errors are larger.
 func (f *Field) PhaseError() float64 { return f.phaseError }
 
 // At returns the pressure at any point of the domain, and NaN outside it.

@@ -37,8 +37,7 @@ type Problem struct {
 	Frequency float64
 	// Source lies anywhere in the domain below the surface, between nodes too.
 	Source Point
-	// Order is the degree of the polynomials on each cell, from 1 to 8. The error falls as
-	// Spacing^(2·Order) at the grid's nodes, and the cost grows about as Order³.
+	// Order is the degree of the polynomials on each cell, from 1 to 8. The cost grows about as Order³.
 	// Zero means the lowest order from 2 up whose [Field.PhaseError] is at most 0.005.
 	Order int
 }

@@ -15,7 +15,6 @@ const (
 	maxAspect     = 1000    // between the two spacings
 	minGridPoints = 3       // a wavelength, on the speed grid, when the order is left to us
 	minPoints     = 4       // a wavelength, inner nodes included; below π no order carries a wave
-	phaseGoal     = 0.005   // radians
 )
 
 // A medium is a checked Problem with its speed, and with every default resolved.
@@ -78,14 +77,7 @@ func newMedium(p Problem, speed mat.Matrix) (*medium, error) {
 	if err := checkResolution(p, slices.Min(m.speed)); err != nil {
 		return nil, err
 	}
-	if m.order == 0 {
-		m.order = 2
-	}
-	m.phaseError = m.estimatePhaseError()
-	for p.Order == 0 && m.phaseError > phaseGoal && m.order < maxOrder {
-		m.order++
-		m.phaseError = m.estimatePhaseError()
-	}
+	m.chooseOrder()
 	return m, m.checkSize()
 }
 
@@ -100,7 +92,7 @@ func (p Problem) check() error {
 	case !positive(p.Frequency):
 		return fmt.Errorf("helmholtz: the frequency is %g Hz; it must be positive and finite", p.Frequency)
 	case p.Order < 0 || p.Order > maxOrder:
-		return fmt.Errorf("helmholtz: the order is %d; it must be from 1 to %d, or 0 to choose it from the wavelength", p.Order, maxOrder)
+		return fmt.Errorf("helmholtz: the order is %d; it must be from 1 to %d, or 0 to suit the medium", p.Order, maxOrder)
 	}
 	return nil
 }
@@ -133,22 +125,4 @@ func checkResolution(p Problem, slowest float64) error {
 	}
 	return fmt.Errorf("helmholtz: too few points a wavelength: %.3g %s, and at least %g are needed (the slowest speed, %g m/s, has a wavelength of %.3g m at %g Hz, and the spacing is %g m); %s",
 		points, where, needed, slowest, wavelength, p.Frequency, spacing, advice)
-}
-
-// estimatePhaseError returns the mean phase error of a wave that runs the length of the domain along an axis.
-// At order n, the wave number k is off by a fraction (n!/(2n)!)²·(kh)^(2n) / (2n·(2n+1)) to leading order
-// (Ainsworth and Wajid, SIAM J. Numer. Anal. 47, 2009).
-func (m *medium) estimatePhaseError() float64 {
-	h, n := max(m.dx, m.dz), float64(m.order)
-	var sum float64
-	for _, c := range m.speed {
-		kh := m.omega * h / c
-		power := kh
-		for range m.order {
-			power *= kh * kh
-		}
-		sum += power
-	}
-	ratio := math.Gamma(n+1) / math.Gamma(2*n+1)
-	return ratio * ratio / (2 * n * (2*n + 1)) * sum / float64(len(m.speed)) * max(m.width(), m.depth()) / h
 }

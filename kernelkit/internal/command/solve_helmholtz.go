@@ -53,7 +53,7 @@ func newSolveHelmholtz(a *app) *cobra.Command {
 			}
 			seconds := time.Since(start).Seconds()
 			if field.PhaseError() > 0.05 {
-				cmd.PrintErrf("Warning: order %d has too few points a wavelength to be accurate: a wave falls about %.2g radians out of step across the domain. Raise --order, or leave it out.\n",
+				cmd.PrintErrf("Warning: too few points a wavelength for an accurate field: at order %d a wave falls about %.2g radians out of step. Use a higher --order or a finer grid.\n",
 					field.Order(), field.PhaseError())
 			}
 			if err := arrays.Write(out, arrays.New(field.Grid().RawCMatrix().Data, rows, cols)); err != nil {
@@ -71,7 +71,7 @@ func newSolveHelmholtz(a *app) *cobra.Command {
 	flags.Float64Var(&problem.Frequency, "frequency", 0, "frequency, in `hertz`")
 	flags.Float64SliceVar(&source, "source", nil, "position `X,Z` of the source, in metres from the top left node")
 	flags.Lookup("source").DefValue = "" // or the help shows "(default [])"
-	flags.IntVar(&problem.Order, "order", 0, "polynomial `degree` on each cell, 1 to 8; 1 is the five-point stencil (default: from the wavelength)")
+	flags.IntVar(&problem.Order, "order", 0, "polynomial `degree` on each cell, 1 to 8; 1 is the five-point stencil (default: to suit the medium)")
 	flags.StringVar(&out, "out", "", "the `FILE` to write, .npy or .csv")
 	for _, name := range []string{"speed", "spacing", "frequency", "source", "out"} {
 		_ = cmd.MarkFlagRequired(name) // fails only for a flag that does not exist
