@@ -11,6 +11,7 @@ import (
 )
 
 // BenchmarkEditedCell times a warm cell after an edit, in oplab's kernel and in stock GoNB by turns.
+// "stock" gets the same cell, and "stock+imports" has import lines too, which spare it a search.
 // It reports medians of wall and processor seconds. Use -benchtime 7x.
 func BenchmarkEditedCell(b *testing.B) {
 	const figure = `%%
@@ -18,10 +19,14 @@ t := fractional.Uniform(1, 50)
 decay := plotting.Curve("", t, func(t float64) float64 { return fractional.MittagLeffler(0.5, 1, -t) })
 kernelkit.Show(plotting.Lines{Series: []plotting.Series{decay}})
 `
+	stock, withImports := startStockGoNB(b), startStockGoNB(b)
+	for _, name := range []string{"solvers/fractional", "plotting", "kernelkit", "operators/device"} {
+		withImports.run(b, fmt.Sprintf("import %q", module+"/"+name))
+	}
 	kernels := []struct {
 		name string
 		*kernel
-	}{{"oplab", startKernel(b, installed(b).JupyterPath)}, {"stock", startStockGoNB(b)}}
+	}{{"oplab", startKernel(b, installed(b).JupyterPath)}, {"stock", stock}, {"stock+imports", withImports}}
 	for _, cell := range []struct{ name, code string }{
 		{"solvers+plots", figure},
 		{"xla", figure + "fmt.Println(kernelkit.Must(device.Open()).Description)\n"},
@@ -52,7 +57,7 @@ kernelkit.Show(plotting.Lines{Series: []plotting.Series{decay}})
 }
 
 // startStockGoNB starts the same GoNB without patches or launcher. It gets
-// oplab through its own -go_work flag and the import lines, and does not wait for a network.
+// oplab through its own -go_work flag, and does not wait for a network.
 func startStockGoNB(b *testing.B) *kernel {
 	in, dir := installed(b), b.TempDir()
 	for _, name := range []string{"go.mod", "go.sum"} {
@@ -67,9 +72,5 @@ func startStockGoNB(b *testing.B) *kernel {
 		b.Fatal(err)
 	}
 	writeFile(b, filepath.Join(dir, "kernels", "oplab", "kernel.json"), spec)
-	k := startKernel(b, dir, "GOPROXY=off", "PATH="+in.Tools+":"+os.Getenv("PATH"))
-	for _, name := range []string{"solvers/fractional", "plotting", "kernelkit", "operators/device"} {
-		k.run(b, fmt.Sprintf("import %q", module+"/"+name))
-	}
-	return k
+	return startKernel(b, dir, "GOPROXY=off", "PATH="+in.Tools+":"+os.Getenv("PATH"))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"runtime"
 
 	"github.com/oplab/oplab/kernelkit/internal/python"
@@ -52,7 +53,7 @@ func checkJupyter(ctx context.Context) Finding {
 	}
 	version, err := python.Command(ctx, interpreter, "-c", "import jupyterlab; print(end=jupyterlab.__version__)").Output()
 	if err != nil {
-		err = fmt.Errorf("JupyterLab does not load: delete %s and run oplab setup", interpreter)
+		err = fmt.Errorf("JupyterLab does not load: delete %s and run oplab setup", filepath.Dir(filepath.Dir(interpreter)))
 	}
 	return NewFinding("jupyter", fmt.Sprintf("JupyterLab %s on %s", version, interpreter), err)
 }
