@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -37,33 +36,28 @@ var (
 	numbersOnly = regexp.MustCompile(`^[-+−.,;|"'()\s\deEij]*\d[-+−.,;|"'()\s\deEij]*$`)
 )
 
-func readCSV(content *io.SectionReader) (Array, error) {
+func readCSV(content *io.SectionReader) (*table, error) {
 	if content.Size() > maxCSVBytes {
-		return Array{}, fmt.Errorf("it has %d MiB, and the limit for CSV is %d MiB: save it as .npy", content.Size()>>20, maxCSVBytes>>20)
+		return nil, fmt.Errorf("it has %d MiB, and the limit for CSV is %d MiB: save it as .npy", content.Size()>>20, maxCSVBytes>>20)
 	}
 	data, err := io.ReadAll(transform.NewReader(content, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
 	if err != nil {
-		return Array{}, err
+		return nil, err
 	}
 	if bytes.IndexByte(data, 0) >= 0 {
-		return Array{}, errors.New("it is neither UTF-8 text nor one of the formats .npy, .npz, .mat, HDF5, .pt and safetensors: save it as one of these")
+		return nil, errors.New("it is neither UTF-8 text nor one of the formats .npy, .npz, .mat, HDF5, .pt and safetensors: save it as one of these")
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "", "\ufeff", "").Replace(string(data))
 	d := findDialect(text)
 	rows, err := d.split(text)
 	if err != nil {
-		return Array{}, err
+		return nil, err
 	}
-	t, err := findTable(rows)
-	if err == nil {
-		err = t.checkUnambiguous(d)
-	}
+	t, err := findTable(rows, d)
 	if err != nil {
-		return Array{}, err
+		return nil, err
 	}
-	a, err := d.parse(t.rows)
-	a.Columns = t.names
-	return a, err
+	return t, t.checkUnambiguous()
 }
 
 // findDialect takes the separator from the lines of numbers, as titles may hold any character.
@@ -136,6 +130,9 @@ func (d dialect) split(text string) ([]row, error) {
 			return nil, err
 		}
 		line, _ := reader.FieldPos(0)
+		if len(cells) == 1 && cells[0] == "" && strings.HasSuffix(text[:reader.InputOffset()], "\"\"\n") {
+			rows = append(rows, row{line: line, cells: cells}) // how pandas writes a gap in a single column
+		}
 		add(line, cells)
 	}
 }
@@ -152,7 +149,7 @@ func (d dialect) newRow(line int, cells []string) row {
 		}
 	}
 	for len(r.cells) > 0 && r.cells[len(r.cells)-1] == "" {
-		r.cells = slices.Clip(r.cells[:len(r.cells)-1])
+		r.cells = r.cells[:len(r.cells)-1]
 	}
 	return r
 }

@@ -68,11 +68,11 @@ type reading struct {
 	isComplex bool
 }
 
-func readCells(rows []row, decimal byte) reading {
+func (t *table) readCells(decimal byte) reading {
 	var r reading
-	for _, row := range rows {
-		for _, cell := range row.cells {
-			z, isComplex, ok := parseNumber(cell, decimal)
+	for _, row := range t.rows {
+		for _, i := range t.columns {
+			z, isComplex, ok := parseNumber(row.cells[i], decimal)
 			if !ok {
 				return r
 			}
@@ -83,22 +83,22 @@ func readCells(rows []row, decimal byte) reading {
 }
 
 // parse reads the cells with the one decimal mark that fits them all.
-func (d dialect) parse(rows []row) (Array, error) {
-	width := len(rows[0].cells)
+func (t *table) parse() (Array, error) {
+	rows, width := t.rows, len(t.columns)
 	count := len(rows) * width
 	at := func(i int) (line, column int, cell string) {
-		return rows[i/width].line, i%width + 1, rows[i/width].cells[i%width]
+		return rows[i/width].line, t.columns[i%width] + 1, rows[i/width].cells[t.columns[i%width]]
 	}
 	var best reading
-	if d.decimal != ',' {
-		best = readCells(rows, '.')
+	if t.decimal != ',' {
+		best = t.readCells('.')
 	}
-	if d.decimal != '.' {
-		comma := readCells(rows, ',')
+	if t.decimal != '.' {
+		comma := t.readCells(',')
 		for i := 0; len(best.values) == count && len(comma.values) == count && i < count; i++ {
 			// Only where semicolons are usual might 1.500 mean 1500.
 			line, _, cell := at(i)
-			if best.values[i] != comma.values[i] && (strings.Contains(cell, ",") || strings.Contains(cell, ".") && d.separator == ';' && width > 1) {
+			if best.values[i] != comma.values[i] && (strings.Contains(cell, ",") || strings.Contains(cell, ".") && t.separator == ';' && len(rows[0].cells) > 1) {
 				return Array{}, fmt.Errorf("line %d: %q may be %v or %v: add the first line decimal=. or decimal=, to say which mark is decimal",
 					line, cell, real(best.values[i]), real(comma.values[i]))
 			}
@@ -114,7 +114,7 @@ func (d dialect) parse(rows []row) (Array, error) {
 		case isNumber(cell):
 			return Array{}, fmt.Errorf("line %d, column %d: %q has another decimal mark than the rest: use points or commas throughout", line, column, cell)
 		default:
-			return Array{}, fmt.Errorf("line %d, column %d: %.40q is not a number: write it like -1.5e3, and start a line of notes with #", line, column, cell)
+			return Array{}, fmt.Errorf("line %d, column %d: %.40q is not a number: write it like -1.5e3, start a line of notes with #, or pick columns as FILE:A,B", line, column, cell)
 		}
 	}
 	if best.isComplex {

@@ -5,19 +5,20 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
 // table is the block of numbers in a CSV file.
 type table struct {
-	rows  []row
-	names []string
-	above []row // titles and the header
+	dialect
+	above   []row // titles and the header
+	rows    []row // all of one width
+	names   []string
+	columns []int // those that are read
 }
 
 var (
-	startsLikeNumber = regexp.MustCompile(`^[-+−(]?[.,]?\d`)
+	startsLikeNumber = regexp.MustCompile(`^[-+−(]?[.,]?\p{Nd}`)
 	digitsOnly       = regexp.MustCompile(`^[-+]?\d+$`)
 )
 
@@ -43,91 +44,80 @@ func (r row) isNumbers() bool {
 	return !r.isComment && all(r.cells, func(cell string) bool { return cell == "" || isNumber(cell) })
 }
 
+func (r row) isGap() bool { return len(r.cells) == 1 && r.cells[0] == "" }
+
 // findTable parts titles and the header from the numbers, and checks that these form a rectangle.
-func findTable(rows []row) (table, error) {
+func findTable(rows []row, d dialect) (*table, error) {
+	if slices.ContainsFunc(rows, func(r row) bool { return len(r.cells) > 1 && r.isData() }) {
+		rows = slices.DeleteFunc(rows, row.isGap) // an empty row, in a wider table
+	}
 	first := slices.IndexFunc(rows, row.isNumbers)
 	if first < 0 {
-		first = slices.IndexFunc(rows, row.isData) // to name the cell at fault
+		first = slices.IndexFunc(rows, row.isData)
 	}
 	if first < 0 {
-		return table{}, errors.New("it has no rows of numbers")
+		return nil, errors.New("it has no rows of numbers")
 	}
 	// A lone cell above a wider table is a title, whatever it starts with.
 	for first > 0 && rows[first-1].isData() && (len(rows[first-1].cells) > 1 || len(rows[first].cells) == 1) {
 		first--
 	}
-	t := table{above: rows[:first], rows: slices.DeleteFunc(rows[first:], func(r row) bool { return r.isComment })}
+	t := &table{dialect: d, above: rows[:first], rows: slices.DeleteFunc(rows[first:], func(r row) bool { return r.isComment })}
 	width := 0
 	for _, r := range t.rows {
+		if !r.isData() && len(r.cells) != len(t.rows[0].cells) {
+			return nil, fmt.Errorf("line %d is text, %.40q, after the numbers began: remove it, or start it with #", r.line, strings.Join(r.cells, " "))
+		}
 		width = max(width, len(r.cells))
 	}
+	t.findNames(width)
+	for i, r := range t.rows {
+		if top := t.rows[0]; t.names == nil && len(r.cells) != len(top.cells) {
+			return nil, fmt.Errorf("line %d has %d values and line %d has %d: fill every cell, and if the commas are decimal marks add the first line sep=;",
+				r.line, len(r.cells), top.line, len(top.cells))
+		}
+		t.rows[i].cells = append(r.cells, make([]string, max(width, len(t.names))-len(r.cells))...)
+	}
+	t.findColumns()
+	if len(t.columns) == 0 {
+		return nil, errors.New("it has no columns of numbers")
+	}
+	return t, nil
+}
+
+// findNames takes as the header the last row above the numbers that is as wide as they are.
+func (t *table) findNames(width int) {
 	for _, r := range t.above {
 		isUnits := t.names != nil && strings.IndexAny(r.cells[0], "([") == 0
 		if len(r.cells) == width && !isUnits {
 			t.names = r.cells
 		}
 	}
-	if t.names == nil && len(t.above) == 0 && len(t.rows) > 1 && t.rows[0].cells[0] == "" && t.counts(t.rows[1:]) && isCount(t.rows[0].cells[1:]) {
-		t.names, t.rows = t.rows[0].cells, t.rows[1:] // pandas numbers the columns that have no names
-	}
-	for _, r := range t.rows {
-		if top := t.rows[0]; len(r.cells) != len(top.cells) {
-			if !r.isData() {
-				return t, fmt.Errorf("line %d is text, %.40q, after the numbers began: remove it, or start it with #", r.line, strings.Join(r.cells, " "))
-			}
-			return t, fmt.Errorf("line %d has %d values and line %d has %d: fill every cell, and if the commas are decimal marks add the first line sep=;",
-				r.line, len(r.cells), top.line, len(top.cells))
+	if n := len(t.above); n > 0 {
+		// A wider header has named a column that is empty.
+		if last := t.above[n-1]; t.names == nil && len(last.cells) > width && !last.isComment && t.separator != ' ' {
+			t.names = last.cells
 		}
-	}
-	t.dropUnusedColumns()
-	return t, nil
-}
-
-// isCount reports whether cells read 0, 1, 2… or 1, 2, 3….
-func isCount(cells []string) bool {
-	for i, cell := range cells {
-		if cells[0] == "1" {
-			i++
-		}
-		if cell != strconv.Itoa(i) {
-			return false
-		}
-	}
-	return true
-}
-
-func (table) counts(rows []row) bool {
-	return isCount(mapped(rows, func(r row) string { return r.cells[0] }))
-}
-
-// dropUnusedColumns drops empty unnamed columns, and the unnamed row numbers of pandas and R.
-func (t *table) dropUnusedColumns() {
-	for column := len(t.rows[0].cells) - 1; column >= 0; column-- {
-		if t.names != nil && t.names[column] != "" {
-			continue
-		}
-		isIndex := column == 0 && len(t.names) > 1 && t.counts(t.rows)
-		if !isIndex && slices.ContainsFunc(t.rows, func(r row) bool { return r.cells[column] != "" }) {
-			continue
-		}
-		for i := range t.rows {
-			t.rows[i].cells = slices.Delete(t.rows[i].cells, column, column+1)
-		}
-		if t.names != nil {
-			t.names = slices.Delete(t.names, column, column+1)
-		}
+	} else if top := t.rows[0].cells; len(t.rows) > 1 && len(top) == width && top[0] == "" && isCount(top[1:]) && isCount(column(t.rows[1:], 0)) {
+		t.names, t.rows = top, t.rows[1:] // pandas numbers the columns that have no names
 	}
 }
 
 // checkUnambiguous refuses the tables that have a second likely reading.
-func (t table) checkUnambiguous(d dialect) error {
+func (t *table) checkUnambiguous() error {
 	top := t.rows[0]
+	if n := len(t.above); n > 0 && len(top.cells) == 1 && !t.above[n-1].isComment {
+		last := t.above[n-1]
+		if slices.ContainsFunc(strings.Fields(last.cells[0]), func(word string) bool { return isNumber(word) && (n > 1 || !digitsOnly.MatchString(word)) }) {
+			return fmt.Errorf("line %d, %.40q, may be a heading or a mistyped value: correct it, or start it with #", last.line, last.cells[0])
+		}
+	}
 	if t.names == nil && len(t.rows) > 1 && len(top.cells) > 2 && top.cells[0] == "0" && isCount(top.cells) &&
 		!slices.ContainsFunc(t.rows[1].cells, digitsOnly.MatchString) {
 		return fmt.Errorf("line %d, 0, 1, 2…, may be values or the column numbers that pandas writes: delete it (header=False), or write its 0 as 0.0", top.line)
 	}
 	// With commas for both purposes, 1,5 is one number or two.
-	if d.separator != ',' || d.decimal != 0 || t.names != nil || len(top.cells)%2 != 0 {
+	if t.separator != ',' || t.decimal != 0 || t.names != nil || len(top.cells)%2 != 0 {
 		return nil
 	}
 	halved := len(t.above) > 0 && 2*len(t.above[len(t.above)-1].cells) == len(top.cells)

@@ -51,6 +51,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"padded":         ",t , f,,\n,0 , 1500,,\n,.5 ,\t-2.25,,\n",
 		"savetxt":        "# t f\n0.0e+00   1.5e+03\n# a note\n  5.0e-01 -2.25e+00\n",
 		"fortran":        "t f\n0.0D0 1.5D+03\n0.5d0 -2.25D0\n",
+		"notes":          "t,note,f,by\n0,fine,1500,me\n\"\"\n0.5,,-2.25\n",
 		"pandas":         ",t,f\n0,0,1500\n1,0.5,-2.25\n",
 		"R":              "\"\",\"t\",\"f\"\n\"1\",0,1500\n\"2\",0.5,-2.25\n",
 	} {
@@ -89,6 +90,11 @@ func TestCSVIsNeverMisread(t *testing.T) {
 		"0,l.5\n1,2\n":             `line 1, column 2: "l.5" is not a number`,
 		"t,f\nNA,NA\n1,2\n":        "line 2, column 1 has no value",
 		"t,f\n#N/A,1\n1,2\n":       "line 2, column 1 has no value",
+		"u\nabout 1\n2\n":          "a heading or a mistyped value",
+		"u\n１\n2\n":                "line 2, column 1",
+		"u\n1\n\"\"\n2\n":          "line 3, column 1 has no value",
+		"t,f\n0,\n1,\n":            "line 2, column 2 has no value",
+		"t,f\n0,True\n1,False\n":   `"True" is not a number`,
 		"1.5x\n2\n":                `line 1, column 1: "1.5x"`,
 		"1,2,3\n4,,6\n":            "line 2, column 2 has no value",
 		"1,2,3\n\n4,5\n":           "line 3 has 2 values and line 1 has 3",
@@ -113,7 +119,7 @@ func TestCSVIsNeverMisread(t *testing.T) {
 }
 
 func TestCSVColumnsByName(t *testing.T) {
-	path := saved(t, "a:b.csv", "f,x,t\n1,2,3\n4,5,6\n")
+	path := saved(t, "a:b.csv", "f,x,t\n1,2024-01-02,3\n4,2024-01-03,6\n")
 	a := must(Read(t.Context(), path+":t,f", nil))
 	if got := must(a.Float64s()); !slices.Equal(got, []float64{3, 1, 6, 4}) || !slices.Equal(a.Shape, []int{2, 2}) {
 		t.Errorf("got %v of %v", got, a.Shape)

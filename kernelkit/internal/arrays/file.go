@@ -25,7 +25,7 @@ type member struct {
 type file struct {
 	path    string
 	members []member
-	isTable bool
+	table   *table // of a CSV file
 	close   func()
 }
 
@@ -111,7 +111,7 @@ func (f *file) list(ctx context.Context, content *io.SectionReader, progress io.
 		return f.members[0].err
 	case at(0, "PK\x03\x04"), at(0, "PK\x05\x06"):
 		return f.listZip(ctx, content, progress)
-	case at(0, "MATLAB 7.3") && at(512, hdf5Magic):
+	case at(0, "MATLAB") && at(512, hdf5Magic): // its first releases wrote "MATLAB 7.0"
 		return f.listInPython(ctx, "mat73", progress)
 	case at(0, hdf5Magic), at(512, hdf5Magic), at(1024, hdf5Magic), at(2048, hdf5Magic):
 		return f.listInPython(ctx, "hdf5", progress)
@@ -130,9 +130,9 @@ func (f *file) list(ctx context.Context, content *io.SectionReader, progress io.
 	if format, ok := binaryFormats[strings.ToLower(extension)]; ok {
 		return fmt.Errorf("it is not %s, or is cut short: it starts with %q", format, start[:min(len(start), 16)])
 	}
-	table, err := readCSV(content)
-	f.isTable = true
-	f.members = []member{{name: stem, layout: layout{shape: table.Shape, dtype: table.dtype}, read: func() (Array, error) { return table, nil }}}
+	if f.table, err = readCSV(content); err == nil {
+		f.members = []member{f.table.member(stem)}
+	}
 	return err
 }
 

@@ -74,6 +74,8 @@ func TestArrayOrderThroughPython(t *testing.T) {
 	for _, name := range []string{"v6.mat", "v7.mat", "v73.mat"} {
 		checkFile(t, name, map[string]string{"x": "float64", "z": "complex128", "odd": "bool", "s.x": "float32"})
 	}
+	early := strings.Replace(string(must(os.ReadFile("testdata/v73.mat"))), "MATLAB 7.3", "MATLAB 7.0", 1)
+	checkBlock(t, "early 7.3", must(Read(t.Context(), saved(t, "a.mat", early)+":x", nil)), "float64")
 	checkFile(t, "data.h5", map[string]string{"train/x": "float32", "/alias": "float32", "z": "complex128", "odd": "bool"})
 	tensors := map[string]string{"x": "float32", "view": "float32", "z": "complex128", "odd": "bool", "nested.0.x": "float32"}
 	checkFile(t, "legacy.pt", tensors)

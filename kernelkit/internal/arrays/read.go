@@ -40,8 +40,9 @@ func (m member) load() (Array, error) {
 }
 
 func (f *file) pick(name string) (member, error) {
-	if f.isTable && name != "" {
-		return pickColumns(f.members[0], name)
+	if f.table != nil && name != "" && (name != f.members[0].name || slices.Contains(f.table.names, name)) {
+		picked, err := f.table.pick(name)
+		return picked.member(name), err
 	}
 	if name == "" && len(f.members) == 1 {
 		return f.members[0], nil
@@ -65,39 +66,6 @@ func (f *file) pick(name string) (member, error) {
 		return member{}, fmt.Errorf("it holds %s: choose one, as in %s:%s", strings.Join(list, ", "), f.path, f.members[0].name)
 	}
 	return member{}, fmt.Errorf("it has no array %q, only %s", name, strings.Join(list, ", "))
-}
-
-// pickColumns narrows a table to one column, or to several with commas between their names.
-func pickColumns(m member, spec string) (member, error) {
-	table, err := m.load()
-	names := []string{spec}
-	if !slices.Contains(table.Columns, spec) {
-		if spec == m.name {
-			return m, err
-		}
-		names = strings.Split(spec, ",")
-	}
-	var columns []int
-	for _, name := range names {
-		column := slices.Index(table.Columns, name)
-		switch {
-		case table.Columns == nil:
-			return m, fmt.Errorf("it has no column %q: it is a table of %s with no header", name, FormatShape(table.Shape))
-		case column < 0:
-			return m, fmt.Errorf("it has no column %q, only %q, of %d rows each", name, table.Columns, table.Shape[0])
-		case slices.Contains(table.Columns[column+1:], name):
-			return m, fmt.Errorf("two of its columns are named %q: rename one", name)
-		}
-		columns = append(columns, column)
-	}
-	size := table.dtype.size
-	picked := Array{Shape: []int{table.Shape[0], len(columns)}, Columns: names, dtype: table.dtype}
-	for row := range slices.Chunk(table.raw, table.Shape[1]*size) {
-		for _, column := range columns {
-			picked.raw = append(picked.raw, row[column*size:][:size]...)
-		}
-	}
-	return member{name: spec, read: func() (Array, error) { return picked, nil }}, err
 }
 
 // ReadJoined reads each spec as [Read] does, and joins the arrays along their

@@ -137,6 +137,8 @@ def describe_dataset(name: str, item: Any, matlab: bool) -> Listed:
         return Listed(name, error="its values lie in other files: read those")
     if item.shape is None:
         return Listed(name, error="it has no shape and no values")
+    if dtype.kind in "OS" and not matlab:
+        return Listed(name, error="it holds text or references, not numbers")
     parts = dtype.names
     if parts in (("real", "imag"), ("re", "im"), ("r", "i")):
         dtype = np.result_type(dtype[0], np.complex64)

@@ -138,7 +138,10 @@ func (w *Writer) publish(next *Entry, files map[string]Tensors) error {
 		return err
 	}
 	if err := os.Rename(from, to); err != nil {
-		return err
+		// NFS can report a failure for a rename that took place.
+		if now, _ := load(next.ref(), next.Dir); now == nil || now.Checksum != next.Checksum {
+			return err
+		}
 	}
 	w.entry = next
 	return syncFolder(filepath.Dir(to))
