@@ -48,10 +48,11 @@ func (r row) isGap() bool { return len(r.cells) == 1 && r.cells[0] == "" }
 
 // findTable parts titles and the header from the numbers, and checks that these form a rectangle.
 func findTable(rows []row, d dialect) (*table, error) {
-	if slices.ContainsFunc(rows, func(r row) bool { return len(r.cells) > 1 && r.isData() }) {
-		rows = slices.DeleteFunc(rows, row.isGap) // an empty row, in a wider table
+	// A gap is a missing value in a single column, and an empty row in a wider table.
+	if slices.ContainsFunc(rows, row.isGap) && slices.ContainsFunc(rows, func(r row) bool { return len(r.cells) > 1 && r.isData() }) {
+		rows = slices.DeleteFunc(rows, row.isGap)
 	}
-	first := slices.IndexFunc(rows, row.isNumbers)
+	first := slices.IndexFunc(rows, func(r row) bool { return r.isNumbers() && !r.isGap() })
 	if first < 0 {
 		first = slices.IndexFunc(rows, row.isData)
 	}
@@ -89,7 +90,7 @@ func findTable(rows []row, d dialect) (*table, error) {
 func (t *table) findNames(width int) {
 	for _, r := range t.above {
 		isUnits := t.names != nil && strings.IndexAny(r.cells[0], "([") == 0
-		if len(r.cells) == width && !isUnits {
+		if len(r.cells) == width && !isUnits && !r.isGap() {
 			t.names = r.cells
 		}
 	}

@@ -66,6 +66,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 func TestCSVValues(t *testing.T) {
 	for text, want := range map[string][]complex128{
 		"0,1\n1,1\n2,0\n":                   {0, 1, 1, 1, 2, 0},
+		"Report\n\"\"\nu\n1.5\n":            {1.5},
 		"1.500,2.250\n":                     {1.5, 2.25},
 		"sep=;\nu\n1,5\n2,25\n":             {1.5, 2.25},
 		"decimal=.\nu\n1,5\n2,25\n":         {1, 5, 2, 25},
