@@ -113,6 +113,13 @@ func (c *canvas) strokeIn(clip box, p pen, lines ...[]point) {
 	for _, line := range lines {
 		if len(line) > 1 {
 			for _, part := range area.ClipLinesXY(vgPoints(line)) {
+				// The rasteriser is quadratic in the crossings of a row, so a noisy
+				// curve goes in pieces, which overlap to keep their joins.
+				const piece = 64
+				for c.pixels != nil && p.dash == nil && len(part) > piece+2 {
+					c.strokePath(trace(nil, part[:piece+2]), p)
+					part = part[piece:]
+				}
 				path = trace(path, part)
 			}
 		}

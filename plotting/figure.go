@@ -66,7 +66,7 @@ func Write(w io.Writer, f Figure, format string) error {
 	case "svg":
 		surface = vgsvg.New(vg.Length(p.width), vg.Length(p.height))
 	case "pdf":
-		surface = vgpdf.New(vg.Length(p.width), vg.Length(p.height))
+		surface = pdfSurface{vgpdf.New(vg.Length(p.width), vg.Length(p.height))}
 	default:
 		return fmt.Errorf("plotting: unknown format %q: use png, svg or pdf", format)
 	}
@@ -92,11 +92,11 @@ func Preview(f Figure, dpi int) ([]byte, error) {
 }
 
 // Describe returns a line that stands for f where it cannot be seen: its title,
-// else those of its panels, else what its axes show.
+// else those of its panels, else what its axes or its legend show.
 func Describe(f Figure) string {
 	p, err := collect(f)
 	if err != nil {
-		return "figure"
+		return "untitled"
 	}
 	names := []string{p.title}
 	if p.title == "" {
@@ -107,7 +107,12 @@ func Describe(f Figure) string {
 			}
 		}
 	}
-	return cmp.Or(strings.ReplaceAll(strings.Join(names, "; "), "\n", " "), "figure")
+	if len(names) == 0 {
+		for _, s := range p.legend {
+			names = append(names, s.Label)
+		}
+	}
+	return cmp.Or(strings.ReplaceAll(strings.Join(names, "; "), "\n", " "), "untitled")
 }
 
 func save(f Figure, path string) error {

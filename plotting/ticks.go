@@ -60,7 +60,7 @@ func (s *scale) crowded(length float64, horizontal bool) bool {
 		a, b := labeled[i-1], labeled[i]
 		room := 1.4 * tickSize
 		if horizontal {
-			room = (textWidth(a.label, tickSize)+textWidth(b.label, tickSize))/2 + 6
+			room = (textWidth(a.label, tickSize)+textWidth(b.label, tickSize))/2 + 9
 		}
 		if math.Abs(a.at-b.at)*length < room {
 			return true
