@@ -1,0 +1,53 @@
+package experiment
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/oplab/oplab/operators"
+)
+
+// models are the built-in models at their default sizes.
+var models = map[string]operators.Model{
+	"transformer": operators.Transformer{},
+}
+
+// Models lists the names that WithModel takes.
+func Models() []string { return slices.Sorted(maps.Keys(models)) }
+
+// WithModel is the experiment with the named model. A built-in experiment also
+// sizes the model and its recipe for its problem and preset.
+func (e Experiment) WithModel(name string) Experiment {
+	model, known := models[name]
+	switch d := definitions[e.Name]; {
+	case e.fault != nil:
+	case !known:
+		e.fault = unknown("model", name, Models())
+	case d.tune != nil:
+		e.Model = model
+		e = d.tune(e, name)
+	default:
+		e.Model = model
+	}
+	return e
+}
+
+// ModelName is the name of a built-in model, and the type's name for any other.
+func ModelName(model operators.Model) string { return nameOf(model, models) }
+
+func nameOf[T any](value T, builtIn map[string]T) string {
+	kind := reflect.TypeOf(value)
+	if kind == nil {
+		return "none"
+	}
+	if kind.Kind() == reflect.Pointer {
+		kind = kind.Elem()
+	}
+	for _, name := range slices.Sorted(maps.Keys(builtIn)) {
+		if reflect.TypeOf(builtIn[name]) == kind {
+			return name
+		}
+	}
+	return kind.Name()
+}

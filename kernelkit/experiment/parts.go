@@ -1,0 +1,21 @@
+package experiment
+
+import (
+	"github.com/oplab/oplab/operators/fit"
+	"github.com/oplab/oplab/operators/optim"
+)
+
+// Parts lists a value of every built-in type that an experiment's interface
+// fields can hold. A stored run's settings are read back with them.
+func Parts() []any {
+	parts := []any{
+		SmoothProblem{},
+		optim.Adam{}, optim.AdamW{},
+		optim.Constant{}, optim.OneCycle{}, optim.Polynomial{}, optim.Stepwise{},
+		fit.RelativeL2{}, fit.MeanSquare{},
+	}
+	for _, name := range Models() {
+		parts = append(parts, models[name])
+	}
+	return parts
+}

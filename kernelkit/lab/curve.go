@@ -1,0 +1,97 @@
+package lab
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/oplab/oplab/kernelkit"
+	"github.com/oplab/oplab/kernelkit/experiment"
+	"github.com/oplab/oplab/operators/fit"
+	"github.com/oplab/oplab/plotting"
+)
+
+// Curves shows each run's training loss and validation error against the step.
+func Curves(runs ...*Run) kernelkit.View {
+	return func() (any, error) {
+		grid := plotting.Grid{ShareY: true}
+		for _, run := range runs {
+			grid.Panels = append(grid.Panels, curve(run.Experiment, run.Steps, run.History))
+		}
+		if len(runs) == 1 {
+			return grid.Panels[0], nil
+		}
+		return grid, nil
+	}
+}
+
+func curve(e experiment.Experiment, steps int, history []fit.Point) plotting.Lines {
+	train, validation := plotting.Series{Label: "training loss"}, plotting.Series{Label: "validation error"}
+	for _, p := range history {
+		validation.X, validation.Y = append(validation.X, float64(p.Step)), append(validation.Y, p.Validation)
+		if p.Step > 0 {
+			train.X, train.Y = append(train.X, float64(p.Step)), append(train.Y, p.Train)
+		}
+	}
+	figure := plotting.Lines{Title: title(e) + "\n" + recipeName(e.Recipe), X: plotting.Axis{Label: "step", Max: float64(steps)},
+		Y: plotting.Axis{Label: "relative L2 error", Log: true}, Series: []plotting.Series{train, validation}}
+	if len(train.X) == 0 {
+		validation.Marker = plotting.Circle
+		figure.Series = []plotting.Series{validation}
+	}
+	return figure
+}
+
+// recipeName lists the optimizers of the phases.
+func recipeName(recipe fit.Recipe) string {
+	var names []string
+	for _, phase := range recipe {
+		name := "Adam"
+		if phase.Optimizer != nil {
+			name = reflect.Indirect(reflect.ValueOf(phase.Optimizer)).Type().Name()
+		}
+		names = append(names, name)
+	}
+	return strings.Join(slices.Compact(names), ", then ")
+}
+
+// monitor shows a run's progress: a bar, and in a notebook a live curve.
+type monitor struct {
+	experiment experiment.Experiment
+	curve      bool
+
+	bar     *kernelkit.Progress
+	live    kernelkit.Live
+	steps   int
+	history []fit.Point
+	drawn   int // the number of points on the live curve
+}
+
+func (m *monitor) update(step, steps int, history []fit.Point) error {
+	if m.bar == nil {
+		m.bar = kernelkit.NewProgress("training "+title(m.experiment), steps)
+	}
+	m.bar.Set(step)
+	if len(history) > len(m.history) {
+		m.bar.Note(fmt.Sprintf("validation error %.2e", history[len(history)-1].Validation))
+	}
+	m.steps, m.history = steps, history
+	if !m.curve || m.drawn == len(history) {
+		return nil
+	}
+	return m.live.Update(m.draw)
+}
+
+func (m *monitor) draw() any {
+	m.drawn = len(m.history)
+	return curve(m.experiment, m.steps, m.history)
+}
+
+func (m *monitor) finish() error {
+	m.bar.Done()
+	if !m.curve || len(m.history) == 0 {
+		return nil
+	}
+	return m.live.Finish(m.draw)
+}

@@ -1,0 +1,191 @@
+package lab
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/oplab/oplab/kernelkit"
+	"github.com/oplab/oplab/kernelkit/experiment"
+	"github.com/oplab/oplab/operators/dataset"
+	"github.com/oplab/oplab/plotting"
+)
+
+// Abscissa is what the nodes of a grid are drawn against.
+type Abscissa int
+
+const (
+	// Coordinates are the nodes' physical coordinates.
+	Coordinates Abscissa = iota
+	// NodeIndex is j/(n − 1), which stretches the fine parts of a mesh. The thesis's figures use it, labelled t.
+	NodeIndex
+)
+
+// Predictions shows the first n test samples with the run's predictions.
+func Predictions(run *Run, n int) kernelkit.View {
+	return func() (any, error) {
+		test, err := run.Experiment.TestSet(kernelkit.Context())
+		if err != nil {
+			return nil, err
+		}
+		if n < 1 {
+			return nil, fmt.Errorf("cannot show %d predictions: ask for 1 or more", n)
+		}
+		return PredictionsOn(run, test.Head(n), Coordinates)()
+	}
+}
+
+// PredictionsOn shows the samples of a set with the run's predictions: curves
+// on a 1D grid; on a 2D grid, maps of input, prediction, truth and error.
+func PredictionsOn(run *Run, set dataset.Set, against Abscissa) kernelkit.View {
+	return func() (any, error) {
+		if err := checkDrawable(set); err != nil {
+			return nil, err
+		}
+		prediction, err := run.Predict(kernelkit.Context(), set)
+		if err != nil {
+			return nil, err
+		}
+		grid := samplePanels{set, prediction, run.Experiment.Problem.Labels(), against}.grid()
+		grid.Title = title(run.Experiment)
+		return grid, nil
+	}
+}
+
+// Samples shows the inputs and targets of a small set of the experiment's problem.
+func Samples(e experiment.Experiment, set dataset.Set, against Abscissa) kernelkit.View {
+	return func() (any, error) {
+		if err := errors.Join(e.Check(), checkDrawable(set)); err != nil {
+			return nil, err
+		}
+		grid := samplePanels{set: set, labels: e.Problem.Labels(), against: against}.grid()
+		grid.Title = fmt.Sprintf("Samples of %s (%s)", e.Name, e.Preset)
+		return grid, nil
+	}
+}
+
+func checkDrawable(set dataset.Set) error {
+	const most = 32
+	switch err := set.Check(); {
+	case err != nil:
+		return err
+	case set.Len() > most:
+		return fmt.Errorf("%d samples are too many for one figure: choose up to %d with Head or Pick", set.Len(), most)
+	case len(set.Grid()) > 2:
+		return fmt.Errorf("a grid %v cannot be drawn: it must have 1 or 2 axes", set.Grid())
+	}
+	return nil
+}
+
+// samplePanels draws a set. Its prediction and its targets may each be empty.
+type samplePanels struct {
+	set        dataset.Set
+	prediction dataset.Array
+	labels     experiment.Labels
+	against    Abscissa
+}
+
+func (p samplePanels) grid() plotting.Grid {
+	grid := plotting.Grid{ShareX: true, ShareY: true, ShareColor: true}
+	for i := range p.set.Len() {
+		if len(p.set.Grid()) == 1 {
+			grid.Panels = append(grid.Panels, p.curves(i))
+			continue
+		}
+		maps := p.maps(i)
+		grid.Panels, grid.Cols = append(grid.Panels, maps...), len(maps)
+		grid.RowLabels = append(grid.RowLabels, p.caption(i))
+	}
+	return grid
+}
+
+// label is the i-th name, or a plain one where the problem gives none.
+func label(names []string, i int, otherwise string) string {
+	if i < len(names) {
+		return names[i]
+	}
+	return fmt.Sprint(otherwise, " ", i)
+}
+
+// paramsText gives a sample's params, as "α = 0.5, σ = 1".
+func paramsText(set dataset.Set, sample int, labels experiment.Labels) string {
+	if set.Params.Len() == 0 {
+		return fmt.Sprint("sample ", sample)
+	}
+	var parts []string
+	for k, value := range set.Params.At(sample).Values {
+		parts = append(parts, fmt.Sprintf("%s = %.3g", label(labels.Params, k, "param"), value))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (p samplePanels) caption(i int) string {
+	text := paramsText(p.set, i, p.labels)
+	if p.prediction.Len() > 0 && p.set.Targets.Len() > 0 {
+		truth := p.set.Targets.At(i).Floats()
+		text += fmt.Sprintf("\nerror %.1e", floats.Distance(p.prediction.At(i).Floats(), truth, 2)/floats.Norm(truth, 2))
+	}
+	return text
+}
+
+func (p samplePanels) axis(i, axis int) (plotting.Axis, []float64) {
+	name := label(p.labels.Axes, axis, "axis")
+	if p.against == NodeIndex {
+		return plotting.Axis{Label: "node j/(n − 1)"}, plotting.Linspace(0, 1, p.set.Grid()[axis])
+	}
+	return plotting.Axis{Label: name}, p.set.Coordinates(i, axis)
+}
+
+func channels(a dataset.Array) int {
+	if a.Len() == 0 {
+		return 0
+	}
+	return a.Shape[len(a.Shape)-1]
+}
+
+func (p samplePanels) curves(i int) plotting.Lines {
+	axis, x := p.axis(i, 0)
+	panel := plotting.Lines{Title: p.caption(i), X: axis, Y: plotting.Axis{Label: "value"}}
+	add := func(a dataset.Array, names []string, otherwise, suffix string, look plotting.Series) {
+		for c := range channels(a) {
+			look.Label, look.X, look.Y = label(names, c, otherwise)+suffix, x, a.At(i).Channel(c).Floats()
+			panel.Series = append(panel.Series, look)
+			look.Color = ""
+		}
+	}
+	add(p.set.Inputs, p.labels.Inputs, "input", "", plotting.Series{Color: plotting.Blue})
+	add(p.set.Targets, p.labels.Targets, "output", "", plotting.Series{Color: plotting.Green, Width: 2.4})
+	add(p.prediction, p.labels.Targets, "output", ", predicted", plotting.Series{Color: plotting.Red, Style: plotting.Dashed})
+	return panel
+}
+
+func (p samplePanels) maps(i int) (panels []plotting.Figure) {
+	vertical, ys := p.axis(i, 0)
+	horizontal, xs := p.axis(i, 1)
+	add := func(title string, z dataset.Array, scale plotting.ColorScale) {
+		panels = append(panels, plotting.Heatmap{Title: title, X: horizontal, Y: vertical, Xs: xs, Ys: ys, Z: z.Rows(), Color: scale})
+	}
+	for c := range channels(p.set.Inputs) {
+		add("input", p.set.Inputs.At(i).Channel(c), plotting.ColorScale{Label: label(p.labels.Inputs, c, "input")})
+	}
+	for c := range max(channels(p.prediction), channels(p.set.Targets)) {
+		scale := plotting.ColorScale{Label: label(p.labels.Targets, c, "output")}
+		if p.prediction.Len() > 0 {
+			add("prediction", p.prediction.At(i).Channel(c), scale)
+		}
+		if p.set.Targets.Len() == 0 {
+			continue
+		}
+		add("truth", p.set.Targets.At(i).Channel(c), scale)
+		if p.prediction.Len() > 0 {
+			difference := p.prediction.At(i).Channel(c)
+			for at, truth := range p.set.Targets.At(i).Channel(c).Values {
+				difference.Values[at] = max(difference.Values[at]-truth, truth-difference.Values[at])
+			}
+			add("error", difference, plotting.ColorScale{Label: "absolute error", Map: plotting.Magma})
+		}
+	}
+	return panels
+}
