@@ -74,12 +74,12 @@ func leaveRoomForBars(s *scale, horizontal bool) {
 	} else {
 		s.include(0)
 	}
-	room := 0.07 * (s.dataHigh - s.dataLow)
+	room := 0.1 * (s.dataHigh - s.dataLow)
 	if !finite(room) {
 		return
 	}
 	if horizontal {
-		room *= 2
+		room *= 1.5
 	}
 	if s.Log || s.dataHigh > 0 {
 		s.dataHigh += room
@@ -109,6 +109,7 @@ func (b Bars) drawBar(c *canvas, f frame, from, thickness, value float64, color 
 	tip, side := at((near+far)/2, end), math.Copysign(1, end-base)
 	label := lettering{size: tickSize, color: faintInk, alignX: 0.5, alignY: (1 - side) / 2}
 	anchor, fits := point{tip.x, tip.y + side}, math.Abs(far-near)*f.width() > widestLabel-8
+	fits = fits && f.grow(2).holds(point{tip.x, tip.y + side*textHeight("0", tickSize)})
 	if b.Horizontal {
 		label.alignX, label.alignY = label.alignY, label.alignX
 		anchor = point{tip.x + 3*side, tip.y}

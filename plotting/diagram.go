@@ -39,12 +39,12 @@ func (d Diagram) panel() (*panel, error) {
 	}
 	natural := point{s.bounds.width(), s.bounds.height()}
 	zoom := min(1, 660/natural.x)
-	p := &panel{title: d.Title, size: d.Size, shape: natural.y / natural.x, least: point{0, zoom * natural.y}}
+	p := &panel{title: d.Title, size: d.Size, shape: 0.01, least: point{zoom * natural.x, zoom * natural.y}}
 	largest := 1.0 // text keeps the size that it has in other figures, unless a Size asks for more
 	if d.Size.Width == 0 {
 		p.size.Width = max(zoom*natural.x, textWidth(d.Title, titleSize)/2, pointsPerInch)/pointsPerInch + 0.25
 	} else {
-		p.least, largest = point{}, math.Inf(1)
+		p.shape, p.least, largest = natural.y/natural.x, point{}, math.Inf(1)
 	}
 	p.marks = func(c *canvas, f frame) {
 		zoom := min(f.width()/natural.x, f.height()/natural.y, largest)

@@ -34,7 +34,7 @@ func (s *scale) chooseTicks(length float64, horizontal bool) {
 		if horizontal {
 			spacing = 34
 		}
-		for most := min(max(length/spacing, 3), 9); ; most *= 0.8 {
+		for most := min(max(length/spacing, 4.6), 9); ; most *= 0.8 {
 			s.ticks = nil
 			if s.Log {
 				s.logTicks(most, length)
