@@ -21,7 +21,7 @@ type SOAP struct {
 	// Beta1 is the memory of the mean gradient, unless the schedule moves it.
 	// Beta2 is that of its square, and of GGᵀ and GᵀG.
 	Beta1   float64 `default:"0.95"`
-	Beta2   float64 `default:"0.99"`
+	Beta2   float64 `default:"0.95"`
 	Epsilon float64 `default:"1e-12"`
 	// Decay shrinks the weights as in [AdamW].
 	Decay float64 `default:"0"`
