@@ -1,0 +1,124 @@
+package blocks
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gomlx/gomlx/backends"
+	"github.com/gomlx/gomlx/pkg/core/graph"
+)
+
+// FourierFrame is what the Fourier neural operators share around their blocks:
+//
+//	frame := blocks.FourierFrame{Input: in, Padding: 9}
+//	v := frame.Lift(s, 18, 36)
+//	v = blocks.GELU(frame.Mix(s.In("block", 0), v, 12)) // and so on
+//	return frame.Project(s, v, 18)
+//
+// Between Lift and Project a field is a matrix, with a column for each channel and
+// a row for each node of each sample, in an order that no transform has to change.
+// Pointwise layers, such as [MLP], [LayerNorm] and [Dropout], apply to it as they are.
+type FourierFrame struct {
+	// Input is the batch, on a grid of one or two axes.
+	Input Input
+	// Padding is the number of zeros after each axis of the training grid, which keep
+	// the DFT from joining opposite edges. On another grid they span the same length.
+	Padding int
+	// Standardise scales inputs and targets by the training set's mean and spread.
+	Standardise bool
+}
+
+// Lift appends to the input's channels the position j/(n − 1) along each axis,
+// applies the Linear layers "lift/0", "lift/1", … with ReLU between them, and pads.
+func (f FourierFrame) Lift(s *Scope, widths ...int) *graph.Node {
+	in := f.Input
+	if f.Standardise {
+		in = in.Standard()
+	}
+	features := flip(Join(in.Channels(), in.Positions()))
+	if f.Padding == 0 {
+		return rectifiedMLP(s.In("lift"), asMatrix(features), widths)
+	}
+	// Padding the few features and masking their lift spares a copy of the whole field.
+	zeros := make([]backends.PadAxis, features.Rank())
+	for axis, n := range f.layout() {
+		zeros[axis].End = n - features.Shape().Dim(axis)
+	}
+	pad := func(x *graph.Node) *graph.Node {
+		return asMatrix(graph.Pad(x, graph.ScalarZero(x.Graph(), x.DType()), zeros...))
+	}
+	inside := pad(graph.StopGradient(graph.OnesLike(graph.SliceAxis(features, -1, graph.AxisElem(0)))))
+	return graph.Mul(rectifiedMLP(s.In("lift"), pad(features), widths), inside)
+}
+
+// Mix is Kv + Wv + b: the [Spectral] layer "spectral" beside the [Linear] layer "pointwise".
+func (f FourierFrame) Mix(s *Scope, v *graph.Node, modes int) *graph.Node {
+	return graph.Add(asMatrix(spectral(s.In("spectral"), f.flipped(v), modes)), Linear(s.In("pointwise"), v, v.Shape().Dim(-1)))
+}
+
+// DropPath is [DropPath] for a field between Lift and Project.
+func (f FourierFrame) DropPath(s *Scope, v *graph.Node, rate float64) *graph.Node {
+	if rate == 0 || !s.Training() {
+		return v
+	}
+	batch := f.Input.Batch()
+	factors := Dropout(s, graph.BroadcastToDims(graph.ScalarOne(v.Graph(), v.DType()), 1, batch), rate)
+	return graph.Mul(v, graph.Reshape(graph.BroadcastToDims(factors, v.Shape().Dim(0)/batch, batch), -1, 1))
+}
+
+// Field is v in the usual shape, [batch, grid…, channels], with its padding.
+func (f FourierFrame) Field(v *graph.Node) *graph.Node { return flip(f.flipped(v)) }
+
+// Project applies the Linear layers "project/0", … with ReLU between them, to each hidden
+// width and then to Input.Outputs, and removes the padding. The result is [batch, grid…, outputs].
+func (f FourierFrame) Project(s *Scope, v *graph.Node, hidden ...int) *graph.Node {
+	inside := []graph.SliceAxisSpec{graph.AxisRange()}
+	for _, n := range f.Input.Grid() {
+		inside = append(inside, graph.AxisRange(0, n))
+	}
+	u := graph.Slice(f.Field(rectifiedMLP(s.In("project"), v, append(slices.Clip(hidden), f.Input.Outputs))), inside...)
+	if f.Standardise {
+		return f.Input.TargetScale.Decode(u)
+	}
+	return u
+}
+
+// layout is the order of a field's rows: [padded columns, padded rows, batch].
+func (f FourierFrame) layout() []int {
+	if f.Padding < 0 {
+		Refuse("the padding is %d cells: it must be 0 or more", f.Padding)
+	}
+	dims := []int{f.Input.Batch()}
+	for axis, n := range f.Input.Grid() {
+		if trained := f.Input.TrainedGrid[axis]; f.Padding > 0 {
+			// The DFT's period, in lengths of the domain, stays as it was in training.
+			period := float64(trained+f.Padding) / float64(max(trained-1, 1))
+			n = max(n, int(math.Round(period*float64(max(n-1, 1)))))
+		}
+		dims = append(dims, n)
+	}
+	slices.Reverse(dims)
+	return dims
+}
+
+func (f FourierFrame) flipped(v *graph.Node) *graph.Node {
+	layout := f.layout()
+	if v.Rank() != 2 || v.Shape().Dim(0) != product(layout) {
+		Refuse("a field of this frame has shape [%d channels], as Lift gives it, not %v", product(layout), v.Shape().Dimensions)
+	}
+	return graph.Reshape(v, append(layout, -1)...)
+}
+
+// asMatrix keeps the channels, and flattens the other axes. XLA would compute a field
+// twice if it were used in two shapes, neither of them the one it was computed in.
+func asMatrix(x *graph.Node) *graph.Node { return graph.Reshape(x, -1, x.Shape().Dim(-1)) }
+
+func rectifiedMLP(s *Scope, x *graph.Node, widths []int) *graph.Node {
+	for i, width := range widths {
+		if i > 0 {
+			x = ReLU(x)
+		}
+		x = Linear(s.In(i), x, width)
+	}
+	return x
+}

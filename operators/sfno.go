@@ -1,0 +1,41 @@
+package operators
+
+import (
+	"github.com/gomlx/gomlx/pkg/core/graph"
+
+	"github.com/oplab/oplab/operators/blocks"
+)
+
+// SFNO is the sequential Fourier neural operator of Lara Benitez et al. (2023),
+// on 1D and 2D grids. It is not the spherical FNO, which neuraloperator calls
+// by the same name. It follows each block of [FNO] with a pointwise network and a norm:
+//
+//	v ← LN(MLP(GELU(Kv + Wv)))
+//
+// The zero value has the paper's sizes.
+type SFNO struct {
+	// Width is the number of channels between the lift and the projection.
+	Width int `default:"36"`
+	// Modes is the number of frequencies kept along each axis, as in [blocks.Spectral].
+	Modes int `default:"12"`
+	// Blocks is the depth.
+	Blocks int `default:"4"`
+	// Padding is the number of zeros after each axis of the training grid. Periodic leaves them out.
+	Padding  int `default:"9"`
+	Periodic bool
+	// Standardise scales inputs and targets by the training set's mean and spread. The paper does not.
+	Standardise bool
+}
+
+// Revision changes whenever the same settings give another result.
+func (SFNO) Revision() int { return 1 }
+
+// Forward predicts on the input's grid, which may be finer or coarser than the training grid.
+func (m SFNO) Forward(s *blocks.Scope, in blocks.Input) *graph.Node {
+	m = blocks.Defaults(m)
+	frame := fourierFrame(in, m.Padding, m.Periodic, m.Standardise)
+	return stackBlocks(s, frame, m.Width, m.Blocks, func(s *blocks.Scope, _ int, v *graph.Node) *graph.Node {
+		v = blocks.GELU(frame.Mix(s, v, m.Modes))
+		return blocks.LayerNorm(s.In("norm"), channelMLP(s, v), 1e-5)
+	})
+}
