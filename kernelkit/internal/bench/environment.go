@@ -73,7 +73,7 @@ func sharedVariables(threads int) ([]string, error) {
 		"JAX_COMPILATION_CACHE_DIR="+jaxCache,
 		"XLA_PYTHON_CLIENT_PREALLOCATE=false", // the sides share a GPU
 	)
-	for _, name := range []string{"GOMAXPROCS", "PJRT_NPROC", "NPROC", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"} {
+	for _, name := range []string{"GOMAXPROCS", "OPLAB_THREADS", "PJRT_NPROC", "NPROC", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"} {
 		variables = append(variables, name+"="+strconv.Itoa(threads))
 	}
 	return variables, nil

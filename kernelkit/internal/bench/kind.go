@@ -29,8 +29,9 @@ type row struct {
 	peers     []string // names that the script knows; none for a row that times only us
 	settings  any      // reaches the script as JSON
 	oneThread bool     // compare per core
-	flops     float64  // of our matrix products in one run; 0 when unknown
-	size      int      // tokens or pixels, for rows that show how cost grows
+	flops     float64  // in the matrix products of one run; 0 when unknown
+	size      int      // tokens or pixels in a sample, padding included
+	grownFrom string   // the row before it, if this is the same at a larger size
 
 	// prepare, if set, writes files that both sides read, such as inputs and a
 	// reference solution. It runs once, untimed, and folder is removed afterwards.

@@ -3,28 +3,38 @@ package bench
 import (
 	"context"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas32"
+	"github.com/gomlx/gomlx/pkg/core/graph"
+	"github.com/gomlx/gomlx/pkg/core/tensors"
+
+	"github.com/oplab/oplab/operators/device"
 )
 
-const productSize = 1024
+const productSize = 2048
 
-// largeProduct measures the machine's rate in float32 matrix products.
+// largeProduct measures the rate of one large float32 matrix product in XLA.
 var largeProduct = row{
 	name:  "large matrix product",
 	flops: 2 * productSize * productSize * productSize,
 	ours: func(context.Context, string) (workload, error) {
-		square := func() blas32.General {
-			m := blas32.General{Rows: productSize, Cols: productSize, Stride: productSize, Data: make([]float32, productSize*productSize)}
-			for i := range m.Data {
-				m.Data[i] = 1
-			}
-			return m
+		d, err := device.Open()
+		if err != nil {
+			return workload{}, err
 		}
-		a, c := square(), square()
+		// One row is fetched, to wait for the product without copying it.
+		square, err := graph.NewExec(d.Backend, func(a *graph.Node) (product, firstRow *graph.Node) {
+			product = graph.MatMul(a, a)
+			return product, graph.Slice(product, graph.AxisElem(0))
+		})
+		a := tensors.FromScalarAndDimensions(float32(1), productSize, productSize)
 		return workload{run: func() error {
-			blas32.Gemm(blas.NoTrans, blas.NoTrans, 1, a, a, 0, c)
-			return nil
-		}}, nil
+			product, firstRow, err := square.Exec2(a)
+			if err == nil {
+				err = firstRow.ConstFlatData(func(any) {})
+			}
+			if err == nil {
+				err = product.FinalizeAll()
+			}
+			return err
+		}}, err
 	},
 }

@@ -38,7 +38,23 @@ type Result struct {
 	Error      *float64           `json:"error,omitempty"`
 	PeerErrors map[string]float64 `json:"peer_errors,omitempty"`
 
+	Growth       *Growth           `json:"growth,omitempty"`
 	PeerFailures map[string]string `json:"peer_failures,omitempty"`
+}
+
+// Growth holds a row's ratios to the row before it, which is the same at a smaller size.
+type Growth struct {
+	Size   float64 `json:"size"`
+	Time   float64 `json:"time"`
+	Memory float64 `json:"memory"`
+}
+
+func growth(small, large Result) *Growth {
+	return &Growth{
+		Size:   float64(large.Size) / float64(small.Size),
+		Time:   large.Seconds / small.Seconds,
+		Memory: float64(large.PeakBytes) / float64(max(small.PeakBytes, 1)),
+	}
 }
 
 func newResult(r row, threads int, ours *side, peers []*side) Result {
@@ -97,6 +113,9 @@ func Text(results []Result) string {
 		}
 		if r.ProductShare > 0 {
 			fmt.Fprintf(&text, "  %.0f%% of this machine's matrix-product rate, %.0f GFLOP/s\n", 100*r.ProductShare, r.MachineGFLOPS)
+		}
+		if g := r.Growth; g != nil {
+			fmt.Fprintf(&text, "  %.1f times the size takes %.1f times the time and %.1f times the memory\n", g.Size, g.Time, g.Memory)
 		}
 		text.WriteString("\n")
 	}

@@ -54,7 +54,7 @@ func Run(ctx context.Context, o Options) ([]Result, error) {
 				return results, err
 			}
 		}
-		for _, r := range k.rows {
+		for i, r := range k.rows {
 			if r.flops > 0 && machineRate == 0 {
 				product, err := contest(ctx, o, largeProduct, nil)
 				if err != nil {
@@ -69,6 +69,9 @@ func Run(ctx context.Context, o Options) ([]Result, error) {
 			result.Kind = k.name
 			if r.flops > 0 {
 				result.MachineGFLOPS, result.ProductShare = machineRate, result.GFLOPS/machineRate
+			}
+			if i > 0 && r.grownFrom == k.rows[i-1].name {
+				result.Growth = growth(results[len(results)-1], result)
 			}
 			results = append(results, result)
 		}

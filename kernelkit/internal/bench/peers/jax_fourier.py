@@ -9,13 +9,13 @@ from jax_layers import Weights, gelu, layer_norm, linear, perceptron
 
 def spectral(w: Weights, block: str, v: Array) -> Array:
     pairs = w[f"{block}/spectral/weight"]
-    weight, m = jax.lax.complex(pairs[..., 0, :], pairs[..., 1, :]), pairs.shape[-4]
+    weight, m = jax.lax.complex(pairs[..., 0, :], pairs[..., 1, :]), len(pairs)
     if v.ndim == 3:
         return jnp.fft.irfft(jnp.einsum("bli,lio->blo", jnp.fft.rfft(v, axis=1)[:, :m], weight), v.shape[1], axis=1)
     batch, rows, columns, channels = v.shape
     # Dropping columns between the two passes spares the row FFT most of its work.
     spectrum = jnp.fft.fft(jnp.fft.rfft(v, axis=2)[:, :, :m], axis=1)
-    mixed = jnp.einsum("bkli,klio->bklo", jnp.concatenate([spectrum[:, -m:], spectrum[:, :m]], axis=1), weight)
+    mixed = jnp.einsum("bkli,lkio->bklo", jnp.concatenate([spectrum[:, -m:], spectrum[:, :m]], axis=1), weight)
     gap = jnp.zeros((batch, rows - 2 * m, m, channels), mixed.dtype)
     spectrum = jnp.concatenate([mixed[:, m:], gap, mixed[:, :m]], axis=1)
     return jnp.fft.irfft(jnp.fft.ifft(spectrum, axis=1), columns, axis=2)

@@ -1,4 +1,4 @@
-"""The thesis's 1D transformer in JAX. Inputs are [batch, tokens, channels], less the coordinate."""
+"""The 1D transformer in JAX, with the settings and inputs of torch_transformer."""
 
 import jax
 import jax.numpy as jnp
@@ -32,6 +32,12 @@ def forward(w: Weights, s: Settings, a: Array, key: Array | None) -> Array:
     batch, n, _ = a.shape
     x = jnp.linspace(0, 1, n)
     column = jnp.broadcast_to(x[:, None], (batch, n, 1))
+    fixed = jax.lax.stop_gradient(w)
+    if not s["plain"]:
+        steps = jnp.diff(x * x)
+        mesh = jnp.stack([x * x, jnp.log(jnp.concatenate([steps[:1], steps]))], axis=-1)
+        a = jnp.concatenate([a, jnp.broadcast_to(mesh, (batch, n, 2))], axis=-1)
+        a = (a - fixed["features/mean"]) / fixed["features/spread"]
     h = jnp.concatenate([linear(w, "embed", jnp.concatenate([a, column], axis=-1)), column], axis=-1)
     for i, scale in enumerate(s["rotary_scales"]):
         name = f"encoder/{i}"
@@ -40,9 +46,11 @@ def forward(w: Weights, s: Settings, a: Array, key: Array | None) -> Array:
         h += feed_forward(w, name, h)
     z = linear(w, "latent", h)
 
-    # The queries are the same for every sample, so they are computed once.
-    angle = 2 * jnp.pi * x[None, :, None] * jax.lax.stop_gradient(w["fourier/frequencies"])
+    # Positions are the same for every sample, so their embedding is computed once.
+    angle = 2 * jnp.pi * x[None, :, None] * fixed["fourier/frequencies"]
     h = linear(w, "query_embed", gelu(jnp.concatenate([jnp.sin(angle), jnp.cos(angle)], axis=-1)))
+    if not s["plain"]:
+        h += z
 
     def heads(part: str, source: Array) -> Array:  # [batch, heads, tokens, width]
         return linear(w, f"cross/{part}", source).reshape(len(source), n, s["cross_heads"], -1).swapaxes(1, 2)
@@ -52,4 +60,5 @@ def forward(w: Weights, s: Settings, a: Array, key: Array | None) -> Array:
     h += feed_forward(w, "cross", h)
     for i in range(s["propagators"]):
         h += perceptron(w, f"propagator/{i}", h, gelu)
-    return perceptron(w, "output", h, gelu)
+    u = perceptron(w, "output", h, gelu)
+    return u if s["plain"] else u * fixed["target/spread"] + fixed["target/mean"]

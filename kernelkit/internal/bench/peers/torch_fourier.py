@@ -14,7 +14,7 @@ def swap_pairs(w: Weights) -> Weights:
 
 def spectral(w: Weights, block: str, v: Tensor) -> Tensor:
     weight = torch.view_as_complex(w[f"{block}/spectral/weight"])
-    m = weight.shape[-3]
+    m = len(weight)
     if v.dim() == 3:
         mixed = torch.einsum("bli,lio->blo", torch.fft.rfft(v, dim=1)[:, :m], weight)
         return torch.fft.irfft(mixed, n=v.shape[1], dim=1)
@@ -22,7 +22,7 @@ def spectral(w: Weights, block: str, v: Tensor) -> Tensor:
     # Dropping columns between the two passes spares the row FFT most of its work.
     spectrum = torch.fft.fft(torch.fft.rfft(v, dim=2)[:, :, :m], dim=1)
     kept = torch.cat([spectrum[:, -m:], spectrum[:, :m]], dim=1)
-    mixed = torch.einsum("bkli,klio->bklo", kept, weight)
+    mixed = torch.einsum("bkli,lkio->bklo", kept, weight)
     gap = mixed.new_zeros(batch, rows - 2 * m, m, channels)
     spectrum = torch.cat([mixed[:, m:], gap, mixed[:, :m]], dim=1)
     return torch.fft.irfft(torch.fft.ifft(spectrum, dim=1), n=columns, dim=2)

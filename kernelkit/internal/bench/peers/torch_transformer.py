@@ -1,4 +1,7 @@
-"""The thesis's 1D transformer in PyTorch. Inputs are [batch, tokens, channels], less the coordinate."""
+"""The 1D transformer in PyTorch: the thesis's when "plain" is set, else the small one of the CPU presets.
+
+Inputs are [batch, tokens, channels], less the position. The mesh is t = x².
+"""
 
 import math
 
@@ -37,6 +40,10 @@ def forward(w: Weights, s: Settings, a: Tensor, training: bool) -> Tensor:
     batch, n, _ = a.shape
     x = torch.linspace(0, 1, n, dtype=a.dtype, device=a.device)
     column = x[:, None].expand(batch, n, 1)
+    if not s["plain"]:
+        steps = (x * x).diff()
+        mesh = torch.stack([x * x, torch.cat([steps[:1], steps]).log()], dim=-1)
+        a = (torch.cat([a, mesh.expand(batch, n, 2)], dim=-1) - w["features/mean"]) / w["features/spread"]
     h = torch.cat([linear(w, "embed", torch.cat([a, column], dim=-1)), column], dim=-1)
     for i, scale in enumerate(s["rotary_scales"]):
         q, k, v = (linear(w, f"encoder/{i}/{part}", h) for part in ("query", "key", "value"))
@@ -44,9 +51,11 @@ def forward(w: Weights, s: Settings, a: Tensor, training: bool) -> Tensor:
         h = h + feed_forward(w, f"encoder/{i}", h)
     z = linear(w, "latent", h)
 
-    # The queries are the same for every sample, so they are computed once.
+    # Positions are the same for every sample, so their embedding is computed once.
     angle = 2 * math.pi * x[None, :, None] * w["fourier/frequencies"]
     h = linear(w, "query_embed", F.gelu(torch.cat([angle.sin(), angle.cos()], dim=-1)))
+    if not s["plain"]:
+        h = h + z
 
     def heads(part: str, source: Tensor) -> Tensor:  # [batch, heads, tokens, width]
         return linear(w, f"cross/{part}", source).unflatten(-1, (s["cross_heads"], -1)).transpose(1, 2)
@@ -56,4 +65,5 @@ def forward(w: Weights, s: Settings, a: Tensor, training: bool) -> Tensor:
     h = h + feed_forward(w, "cross", h)
     for i in range(s["propagators"]):
         h = h + perceptron(w, f"propagator/{i}", h, F.gelu)
-    return perceptron(w, "output", h, F.gelu)
+    u = perceptron(w, "output", h, F.gelu)
+    return u if s["plain"] else u * w["target/spread"] + w["target/mean"]

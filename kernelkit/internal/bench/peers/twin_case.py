@@ -72,4 +72,4 @@ def case(s: Settings) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    json.dump(case(json.loads(sys.argv[1])), sys.stdout, separators=(",", ":"), allow_nan=False)
+    print(json.dumps(case(json.loads(sys.argv[1])), separators=(",", ":"), allow_nan=False))

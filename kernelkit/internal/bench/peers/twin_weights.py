@@ -12,7 +12,8 @@ import numpy as np
 from harness import Settings
 from numpy.typing import NDArray
 
-FIXED = {"fourier/frequencies"}  # weights that are not trained
+# Weights that are not trained. The last four stand for the training set's statistics.
+FIXED = {"fourier/frequencies", "features/mean", "features/spread", "target/mean", "target/spread"}
 
 
 def noise(name: str, shape: tuple[int, ...]) -> NDArray[np.float32]:
@@ -21,6 +22,7 @@ def noise(name: str, shape: tuple[int, ...]) -> NDArray[np.float32]:
     z = np.uint64(zlib.crc32(name.encode())) + count * np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    z ^= z >> np.uint64(31)
     return ((z >> np.uint64(40)) / 2.0**23 - 1).astype(np.float32).reshape(shape)
 
 
@@ -62,8 +64,12 @@ def transformer_layout(s: Settings) -> Layout:
     def feed_forward(name: str) -> Layout:
         return linear(f"{name}/ff/in", d, 2 * d) | linear(f"{name}/ff/out", d, d)
 
-    w = linear("embed", s["channels"] + 1, d - 1, bias=False)
-    for i in range(s["layers"]):
+    features = s["channels"] if s["plain"] else s["channels"] + 2  # time and log step join them
+    w = linear("embed", features + 1, d - 1, bias=False)
+    if not s["plain"]:
+        for name, count in ("features", features), ("target", s["outputs"]):
+            w |= {f"{name}/mean": Weight((count,), 0.5), f"{name}/spread": Weight((count,), 0.5, 2.0)}
+    for i in range(len(s["rotary_scales"])):
         for part, gain in ("query", 1.0), ("key", 1.0), ("value", small):
             w |= linear(f"encoder/{i}/{part}", d, d, bias=False, gain=gain)
         w |= feed_forward(f"encoder/{i}")
@@ -92,7 +98,7 @@ def fourier_layout(s: Settings) -> Layout:
             w |= norm(f"transition/{number}/norm", width)
             w |= linear(f"transition/{number}/linear", width, stage["width"])
         width, m = stage["width"], stage["modes"]
-        modes = (2 * m, m) if axes == 2 else (m,)  # rows run over -m..m-1
+        modes = (m, 2 * m) if axes == 2 else (m,)  # columns 0..m-1, then rows -m..m-1
         for block in (f"block/{first + i}" for i in range(stage["blocks"])):
             w[f"{block}/spectral/weight"] = Weight((*modes, width, 2, width), 1 / math.sqrt(width))
             w |= linear(f"{block}/pointwise", width, width)
