@@ -54,8 +54,9 @@ func isID(s string) bool { return len(s) == idDigits && strings.Trim(s, "0123456
 // Canonical returns the one JSON text that stands for plain settings.
 //
 //   - Members are sorted, and floats have the shortest digits that give their bits.
-//   - A field that is zero or empty is left out, so that a setting added later
-//     keeps old keys. So is one tagged `json:"-"`; another json name renames it.
+//   - A field that is zero, empty or equal to its `default` tag is left out, so
+//     that a setting added later keeps old keys. So is one tagged `json:"-"`;
+//     another json name renames it.
 //   - The settings themselves and each interface value carry their type's name as
 //     "$type". A pointer counts as what it points to.
 //   - They, and any other struct, carry "$revision" if they have a method
@@ -149,7 +150,7 @@ func encodeStruct(v reflect.Value, path string, depth int) (object, error) {
 	for i := range v.NumField() {
 		field, value := v.Type().Field(i), v.Field(i)
 		name, kind := memberName(field), value.Kind()
-		isEmpty := value.IsZero() || (kind == reflect.Slice || kind == reflect.Map) && value.Len() == 0
+		isEmpty := value.IsZero() || isDefault(field, value) || (kind == reflect.Slice || kind == reflect.Map) && value.Len() == 0
 		// A zero struct is still visited, for its revision.
 		if name == "" || isEmpty && (kind != reflect.Struct || !field.IsExported()) {
 			continue
@@ -171,6 +172,19 @@ func encodeStruct(v reflect.Value, path string, depth int) (object, error) {
 	}
 	addRevision(members, v)
 	return members, nil
+}
+
+// isDefault reports whether a field holds what its `default` tag says that zero means.
+func isDefault(field reflect.StructField, value reflect.Value) bool {
+	text, tagged := field.Tag.Lookup("default")
+	if !tagged || !field.IsExported() {
+		return false
+	}
+	if value.Kind() == reflect.String {
+		return value.String() == text
+	}
+	meant := reflect.New(field.Type)
+	return json.Unmarshal([]byte(text), meant.Interface()) == nil && reflect.DeepEqual(meant.Elem().Interface(), value.Interface())
 }
 
 // encodeTyped encodes the value in an interface: a struct's members beside its
