@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 )
 
@@ -41,7 +42,7 @@ func startLab(t *testing.T, dir string) (address, token string) {
 		}
 		_ = log.Close()
 	})
-	announcement := regexp.MustCompile(`(http://127\.0\.0\.1:\d+/user/a/)lab\S*\?token=(\w+)\s`)
+	announcement := regexp.MustCompile(`(http://127\.0\.0\.1:\d+/user/a/)lab/tree/start\.ipynb\?token=(\w+)\s`)
 	for start := time.Now(); time.Since(start) < patience && len(ended) == 0; time.Sleep(100 * time.Millisecond) {
 		if match := announcement.FindStringSubmatch(string(readFile(t, log.Name()))); match != nil {
 			return match[1], match[2]
@@ -80,6 +81,10 @@ func startChromium(t *testing.T) page {
 	t.Cleanup(quit)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	t.Cleanup(closeTab)
+	// JupyterLab follows the focus, which a headless window lacks.
+	if _, err := chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}); err != nil {
+		t.Fatal(err)
+	}
 	return page{ctx}
 }
 
@@ -128,12 +133,13 @@ func (p page) open(t *testing.T, name string) {
 
 func (p page) awaitKernel(t *testing.T, name string) {
 	t.Helper()
-	for start := time.Now(); time.Since(start) < patience; time.Sleep(200 * time.Millisecond) {
-		if p.ask(t, "panel?.context?.path + ' ' + panel?.sessionContext?.session?.kernel?.connectionStatus") == name+" connected" {
-			return
+	var state string
+	for start := time.Now(); state != name+" connected"; time.Sleep(200 * time.Millisecond) {
+		if time.Since(start) > patience {
+			t.Fatalf("%s did not open with a kernel: the notebook and its connection are %s", name, state)
 		}
+		state = p.ask(t, "panel?.context?.path + ' ' + panel?.sessionContext?.session?.kernel?.connectionStatus")
 	}
-	t.Fatalf("%s did not open with a kernel", name)
 }
 
 func (p page) runAll(t *testing.T) {

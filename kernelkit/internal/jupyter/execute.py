@@ -72,6 +72,10 @@ def main(kernel: str, title: str, source: str, target: str) -> int:
     )
     try:
         client.execute()
+    except (AssertionError, KeyboardInterrupt):
+        # On a signal nbclient stops the kernel, and then fails an assertion as it tries to again.
+        print(f"{source}: stopped in cell {len(started)}, and not saved", file=sys.stderr)
+        return 1
     except (CellExecutionError, DeadKernelError) as error:
         what = "failed" if isinstance(error, CellExecutionError) else "lost its kernel"
         print(f"{source}: cell {len(started)} {what}:\n{explain(started[-1])}", file=sys.stderr)

@@ -19,11 +19,19 @@ import (
 // Lab serves dir in JupyterLab until ctx ends or the user shuts it down.
 // Flags go to JupyterLab, and override oplab's defaults.
 func Lab(ctx context.Context, in *setup.Installation, dir string, flags []string, log io.Writer) error {
+	firstPage := "/lab"
+	if _, err := os.Stat(filepath.Join(dir, "start.ipynb")); err == nil {
+		firstPage = "/lab/tree/start.ipynb"
+	}
 	defaults, err := json.Marshal(map[string]map[string]any{
 		// A browser outside WSL or in a sandbox cannot open a redirect file.
 		"ServerApp":            {"ip": "127.0.0.1", "allow_root": true, "use_redirect_file": false},
 		"MappingKernelManager": {"default_kernel_name": setup.KernelName},
-		"LabApp":               {"news_url": nil, "check_for_updates_class": "jupyterlab.NeverCheckForUpdate", "extension_manager": "readonly"},
+		"LabApp": {
+			"default_url": firstPage,
+			// These three would use the network.
+			"news_url": nil, "check_for_updates_class": "jupyterlab.NeverCheckForUpdate", "extension_manager": "readonly",
+		},
 	})
 	if err != nil {
 		return err
@@ -31,11 +39,7 @@ func Lab(ctx context.Context, in *setup.Installation, dir string, flags []string
 	if err := provision.WriteFile(filepath.Join(in.JupyterPath, "jupyter_server_config.json"), defaults); err != nil {
 		return err
 	}
-	args := append([]string{"-m", "jupyterlab"}, flags...)
-	if _, err := os.Stat(filepath.Join(dir, "start.ipynb")); err == nil {
-		args = append(args, "start.ipynb")
-	}
-	cmd := command(ctx, in, log, args...)
+	cmd := command(ctx, in, log, append([]string{"-m", "jupyterlab"}, flags...)...)
 	cmd.Dir = dir
 	if err := cmd.Run(); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("JupyterLab failed (%w): its messages are above", err)
