@@ -133,6 +133,7 @@ func (d decoder) decodeMap(members map[string]json.RawMessage, v reflect.Value, 
 func (d decoder) decodeStruct(members map[string]json.RawMessage, v reflect.Value, path string) error {
 	delete(members, typeMember)
 	delete(members, revisionMember)
+	delete(members, codeMember)
 	for i := range v.NumField() {
 		field := v.Type().Field(i)
 		member, ok := members[memberName(field)]

@@ -21,6 +21,7 @@ const (
 	// Members of canonical JSON that are not settings.
 	typeMember     = "$type"
 	revisionMember = "$revision"
+	codeMember     = "$code"
 	valueMember    = "$value"
 )
 
@@ -61,6 +62,8 @@ func isID(s string) bool { return len(s) == idDigits && strings.Trim(s, "0123456
 //     "$type". A pointer counts as what it points to.
 //   - They, and any other struct, carry "$revision" if they have a method
 //     `Revision() int` that does not return 0.
+//   - A type declared in a cell carries "$code", a hash of the declarations that
+//     it reaches. One from another module must have a revision.
 //
 // NaN, infinities, funcs, channels and unexported fields that are set are refused,
 // as nothing would notice a change in them. MarshalJSON methods are not called.
@@ -209,7 +212,7 @@ func encodeTyped(v reflect.Value, path string, depth int) (object, error) {
 	if v.Kind() != reflect.Struct || v.Type().Name() != "" {
 		members[typeMember] = v.Type().String()
 	}
-	return members, nil
+	return members, addCode(members, v.Type(), path)
 }
 
 func addRevision(members object, v reflect.Value) {

@@ -1,0 +1,172 @@
+package store
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/printer"
+	"go/token"
+	"os"
+	"path"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+const ownModule = "github.com/oplab/oplab/"
+
+// addCode ties a user's model, loss or problem to its code: in a cell by the
+// declarations that its type reaches, and elsewhere by a revision that they set.
+func addCode(members object, kind reflect.Type, at string) error {
+	if kind.PkgPath() == "" || strings.HasPrefix(kind.PkgPath(), ownModule) || reflect.PointerTo(kind).NumMethod() == 0 {
+		return nil
+	}
+	if cell := os.Getenv("GONB_TMP_DIR"); cell != "" && kind.PkgPath() == "main" {
+		name, _, _ := strings.Cut(kind.Name(), "[")
+		hash, err := hashReached(filepath.Join(cell, "main.go"), name)
+		if err != nil {
+			return fmt.Errorf("%s: reading the code of %s: %w", at, name, err)
+		}
+		members[codeMember] = hash
+		return nil
+	}
+	if members[revisionMember] == nil {
+		return fmt.Errorf("%s is a %s, whose code the store cannot see: add `func (%s) Revision() int { return 1 }`, "+
+			"and raise the number whenever its results change", at, kind, kind.Name())
+	}
+	return nil
+}
+
+// declaration is one top-level piece of a file.
+type declaration struct {
+	node ast.Node
+	// names are those whose meaning it gives: its own, its receiver's, and the variables that it changes.
+	names []string
+}
+
+// hashReached hashes the declarations that a name depends on, whatever their order, layout and comments.
+func hashReached(file, name string) (string, error) {
+	parsed, err := parser.ParseFile(token.NewFileSet(), file, nil, 0)
+	if err != nil {
+		return "", err
+	}
+	pending := declarationsOf(parsed)
+	var texts []string
+	for names := []string{name}; len(names) > 0; names = names[1:] {
+		pending = slices.DeleteFunc(pending, func(d declaration) bool {
+			if !slices.Contains(d.names, names[0]) {
+				return false
+			}
+			var text bytes.Buffer
+			_ = printer.Fprint(&text, token.NewFileSet(), d.node) // an empty file set forgets the layout
+			texts, names = append(texts, text.String()), append(names, mentions(parsed, d.node)...)
+			return true
+		})
+	}
+	if len(texts) == 0 {
+		return "", fmt.Errorf("it must be declared outside any function, above the cell's %%%%")
+	}
+	slices.Sort(texts)
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(texts, "\n"))))[:idDigits], nil
+}
+
+func declarationsOf(file *ast.File) (all []declaration) {
+	for _, decl := range file.Decls {
+		switch decl := decl.(type) {
+		case *ast.FuncDecl:
+			owner := decl.Name
+			if decl.Recv != nil {
+				owner = root(decl.Recv.List[0].Type)
+			}
+			all = append(all, declaration{decl, append(changedBy(file, decl), owner.Name)})
+		case *ast.GenDecl:
+			for _, spec := range decl.Specs {
+				d := declaration{spec, namesOf(spec)}
+				if decl.Tok == token.CONST {
+					d.node = decl // iota makes a constant depend on its neighbours
+				}
+				all = append(all, d)
+			}
+		}
+	}
+	return all
+}
+
+func namesOf(spec ast.Spec) (names []string) {
+	switch spec := spec.(type) {
+	case *ast.TypeSpec:
+		return []string{spec.Name.Name}
+	case *ast.ImportSpec:
+		if spec.Name != nil {
+			return []string{spec.Name.Name}
+		}
+		return []string{path.Base(strings.Trim(spec.Path.Value, "\"`"))}
+	case *ast.ValueSpec:
+		for _, name := range spec.Names {
+			names = append(names, name.Name)
+		}
+	}
+	return names
+}
+
+// isGlobal reports whether the parser resolved the identifier to a top-level declaration.
+func isGlobal(file *ast.File, id *ast.Ident) bool {
+	return id != nil && id.Obj != nil && file.Scope.Lookup(id.Name) == id.Obj //nolint:staticcheck // one file needs no type checker
+}
+
+// mentions lists the top-level names and the packages that a node uses.
+func mentions(file *ast.File, node ast.Node) (names []string) {
+	ast.Inspect(node, func(n ast.Node) bool {
+		if id, ok := n.(*ast.Ident); ok && (isGlobal(file, id) || slices.Contains(file.Unresolved, id)) { //nolint:staticcheck // as in isGlobal
+			names = append(names, id.Name)
+		}
+		return true
+	})
+	return names
+}
+
+// changedBy lists the top-level variables that a function assigns to, or takes the address of.
+func changedBy(file *ast.File, function *ast.FuncDecl) (names []string) {
+	ast.Inspect(function, func(n ast.Node) bool {
+		var targets []ast.Expr
+		switch n := n.(type) {
+		case *ast.AssignStmt:
+			targets = n.Lhs
+		case *ast.RangeStmt:
+			targets = []ast.Expr{n.Key, n.Value}
+		case *ast.IncDecStmt:
+			targets = []ast.Expr{n.X}
+		case *ast.UnaryExpr:
+			if n.Op == token.AND {
+				targets = []ast.Expr{n.X}
+			}
+		}
+		for _, target := range targets {
+			if id := root(target); isGlobal(file, id) {
+				names = append(names, id.Name)
+			}
+		}
+		return true
+	})
+	return names
+}
+
+// root is the x of x, *x, x.field or x[i], and nil for anything else.
+func root(e ast.Expr) *ast.Ident {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.Ident:
+		return e
+	case *ast.StarExpr:
+		return root(e.X)
+	case *ast.SelectorExpr:
+		return root(e.X)
+	case *ast.IndexExpr:
+		return root(e.X)
+	case *ast.IndexListExpr:
+		return root(e.X)
+	}
+	return nil
+}
