@@ -53,7 +53,7 @@ func (a Array) At(indices ...int) Array {
 			panic(fmt.Sprintf("index %d is out of range for an array of shape %v", i, a.Shape))
 		}
 		n := size(a.Shape[1:])
-		a = Array{Shape: a.Shape[1:], Values: a.Values[i*n : (i+1)*n]}
+		a = Array{Shape: a.Shape[1:], Values: a.Values[i*n : (i+1)*n : (i+1)*n]}
 	}
 	return a
 }

@@ -79,7 +79,7 @@ func (s Set) Split(validation, test int, seed uint64) (Data, error) {
 	if err := s.Check(); err != nil {
 		return Data{}, err
 	}
-	if validation < 1 || test < 1 || validation+test >= s.Len() {
+	if validation < 1 || test < 1 || validation >= s.Len()-test {
 		return Data{}, fmt.Errorf("cannot set aside %d validation and %d test samples of %d: each of the three parts needs one or more",
 			validation, test, s.Len())
 	}
@@ -90,13 +90,13 @@ func (s Set) Split(validation, test int, seed uint64) (Data, error) {
 // Check reports shapes that do not fit together, values that are not finite, and coordinates that do not rise.
 func (s Set) Check() error {
 	grid := s.Grid()
-	if grid == nil || size(s.Inputs.Shape) < 1 {
+	if grid == nil || slices.Min(s.Inputs.Shape) < 1 {
 		return fmt.Errorf("inputs have shape %v: they must be [samples, grid…, channels], with no empty axis", s.Inputs.Shape)
 	}
 	if shape := s.Params.Shape; shape != nil && (len(shape) != 2 || shape[0] != s.Len() || shape[1] < 1) {
 		return fmt.Errorf("params have shape %v: %d samples need [%[2]d, count]", shape, s.Len())
 	}
-	if shape, want := s.Targets.Shape, s.Inputs.Shape[:1+len(grid)]; shape != nil && (len(shape) != len(want)+1 || !slices.Equal(shape[:len(want)], want)) {
+	if shape, want := s.Targets.Shape, s.Inputs.Shape[:1+len(grid)]; shape != nil && (len(shape) != len(want)+1 || shape[len(want)] < 1 || !slices.Equal(shape[:len(want)], want)) {
 		return fmt.Errorf("targets have shape %v: inputs of shape %v need %v followed by the number of channels", shape, s.Inputs.Shape, want)
 	}
 	if s.Axes != nil && len(s.Axes) != len(grid) {
