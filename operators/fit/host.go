@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/gomlx/gomlx/pkg/core/tensors"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/oplab/oplab/operators"
@@ -24,7 +23,9 @@ func (h *optimizerHost) Progress() (count, steps int) { return h.trainer.count, 
 func (h *optimizerHost) Names() []string              { return h.trainer.step.trained }
 
 func (h *optimizerHost) Weight(name string) dataset.Array {
-	return h.read(h.trainer.network.weights[trace.WeightPrefix+name])
+	a, err := h.trainer.network.weight(name)
+	h.err = errors.Join(h.err, err)
+	return a
 }
 
 func (h *optimizerHost) SetWeight(name string, value dataset.Array) {
@@ -32,22 +33,19 @@ func (h *optimizerHost) SetWeight(name string, value dataset.Array) {
 }
 
 func (h *optimizerHost) State(name string) dataset.Array {
-	return h.read(h.trainer.state[statePrefix+name])
-}
-
-func (h *optimizerHost) SetState(name string, value dataset.Array) {
-	if h.err = errors.Join(h.err, checkFilled(name, value)); h.err == nil {
-		h.trainer.state.Put(statePrefix+name, toTensor(value))
-	}
-}
-
-func (h *optimizerHost) read(t *tensors.Tensor) dataset.Array {
+	t := h.trainer.state[statePrefix+name]
 	if t == nil {
 		return dataset.Array{}
 	}
 	a, err := toArray(t)
 	h.err = errors.Join(h.err, err)
 	return a
+}
+
+func (h *optimizerHost) SetState(name string, value dataset.Array) {
+	if h.err = errors.Join(h.err, checkFilled(name, value)); h.err == nil {
+		h.trainer.state.Put(statePrefix+name, toTensor(value))
+	}
 }
 
 // stageHost is an operators.Host. Its weights wait in changed, so that a stopped stage changes nothing.
@@ -61,10 +59,12 @@ func (h stageHost) Evaluate(m operators.Measure) (*mat.Dense, error) {
 	return asMatrix(h.trainer.network.Evaluate(h.ctx, h.trainer.train, m))
 }
 
-func (h stageHost) Weight(name string) (*mat.Dense, error) { return asMatrix(h.weight(name)) }
+func (h stageHost) Weight(name string) (*mat.Dense, error) {
+	return asMatrix(h.trainer.network.weight(name))
+}
 
 func (h stageHost) SetWeight(name string, value mat.Matrix) error {
-	old, err := h.weight(name)
+	old, err := h.trainer.network.weight(name)
 	if err != nil {
 		return err
 	}
@@ -72,10 +72,10 @@ func (h stageHost) SetWeight(name string, value mat.Matrix) error {
 	return nil
 }
 
-func (h stageHost) weight(name string) (dataset.Array, error) {
-	t := h.trainer.network.weights[trace.WeightPrefix+name]
+func (n *Network) weight(name string) (dataset.Array, error) {
+	t := n.weights[trace.WeightPrefix+name]
 	if t == nil {
-		return dataset.Array{}, fmt.Errorf("%T has no weight %q", h.trainer.network.model, name)
+		return dataset.Array{}, fmt.Errorf("%T has no weight %q", n.model, name)
 	}
 	return toArray(t)
 }

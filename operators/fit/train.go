@@ -189,9 +189,21 @@ func (r *run) save() error {
 	return r.options.Save(c)
 }
 
+// liesIn reports whether a checkpoint's three counters name one place in the segments.
+func liesIn(segments []segment, c Checkpoint) bool {
+	if c.Segment < 0 || c.Segment > len(segments) || c.Count < 0 {
+		return false
+	}
+	before := 0
+	for _, seg := range segments[:c.Segment] {
+		before += seg.Steps
+	}
+	return before+c.Count == c.Step && (c.Count == 0 || c.Segment < len(segments) && c.Count < segments[c.Segment].Steps)
+}
+
 func (r *run) resume(c Checkpoint) error {
 	t := r.trainer
-	if c.Segment < 0 || c.Segment > len(t.segments) || c.Count < 0 || c.Count > 0 && (c.Segment == len(t.segments) || c.Count >= t.segments[c.Segment].Steps) {
+	if !liesIn(t.segments, c) {
 		return fmt.Errorf("its step %d does not lie in this recipe", c.Step)
 	}
 	if len(c.Weights) != len(t.network.weights) {

@@ -83,3 +83,16 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestTheExampleOptimizerFollowsItsFormula(t *testing.T) {
+	points, _ := ripples(1, 3).path(t, fit.Phase{Optimizer: HeavyBall{Beta: 0.5}, Schedule: optim.Constant{}, Rate: 0.1, Steps: 10})
+	x, v := slices.Clone(points[0]), make([]float64, 3)
+	for step := range 10 {
+		_, gradient := ripplesAt(x)
+		for i, g := range gradient {
+			v[i] = 0.5*v[i] + g
+			x[i] -= 0.1 * v[i]
+		}
+		checkStep(t, step+1, points[step+1], x, 1e-5)
+	}
+}

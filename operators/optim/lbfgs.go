@@ -42,12 +42,12 @@ func (LBFGS) Update(step Step) []*graph.Node {
 
 // AfterUpdate implements [Hosted]: it judges the trial point, and sets the weights to the next.
 func (l LBFGS) AfterUpdate(host Host) error {
-	d := descent{host: host, history: blocks.Defaults(l).History}
+	evaluation, x := host.State("evaluation").Floats(), flatWeights(host)
+	d := descent{host: host, size: len(x), history: blocks.Defaults(l).History, best: math.Inf(1)}
 	count, steps := host.Progress()
-	if err := d.load(count); err != nil {
-		return err
+	if count > 1 {
+		d.load()
 	}
-	evaluation, x := d.get("evaluation"), flatWeights(host)
 	loss, g := evaluation[0], evaluation[1:]
 	if !finite(floats.Sum(evaluation)) {
 		if count == 1 {
@@ -70,9 +70,9 @@ func (l LBFGS) AfterUpdate(host Host) error {
 
 // descent is L-BFGS's state. It is read from the host at every step, so a resumed run cannot differ.
 type descent struct {
-	host    Host
-	history int
-	search  lineSearch
+	host          Host
+	size, history int
+	search        lineSearch
 	// The pairs (s, y) lie in a ring: there are pairs of them, and slot is the next to be written.
 	best, pairs, slot float64
 }
@@ -131,7 +131,7 @@ func (d *descent) direction(g []float64) []float64 {
 	pairs := make([]pair, int(d.pairs))
 	for age := range pairs {
 		p, slot := &pairs[age], (int(d.slot)-1-age+d.history)%d.history
-		p.s, p.y = d.host.State(fmt.Sprint("s/", slot)).Values, d.host.State(fmt.Sprint("y/", slot)).Values
+		p.s, p.y = d.read(fmt.Sprint("s/", slot), d.size).Values, d.read(fmt.Sprint("y/", slot), d.size).Values
 		p.curvature = dot(p.s, p.y)
 		p.alpha = dot(p.s, q) / p.curvature
 		addScaled(q, -p.alpha, p.y)
@@ -158,26 +158,26 @@ func addScaled(sum []float64, scale float64, a []float32) {
 	}
 }
 
-func (d *descent) get(name string) []float64         { return d.host.State(name).Floats() }
+func (d *descent) read(name string, size int) dataset.Array {
+	a := d.host.State(name)
+	if len(a.Values) != size {
+		blocks.Refuse("the checkpoint has %d of the %d values of the optimizer's state %q", len(a.Values), size, name)
+	}
+	return a
+}
+
+func (d *descent) get(name string) []float64         { return d.read(name, d.size).Floats() }
 func (d *descent) put(name string, values []float64) { d.host.SetState(name, dataset.NewArray(values)) }
 
 func (d *descent) scalars() []*float64 {
 	return append(d.search.scalars(), &d.best, &d.pairs, &d.slot)
 }
 
-func (d *descent) load(count int) error {
-	if count == 1 {
-		d.best = math.Inf(1)
-		return nil
+func (d *descent) load() {
+	scalars := d.scalars()
+	for i, value := range d.read("search", len(scalars)).Floats() {
+		*scalars[i] = value
 	}
-	values, scalars := d.get("search"), d.scalars()
-	if len(values) != len(scalars) {
-		return fmt.Errorf("the checkpoint lacks the optimizer's state %q", "search")
-	}
-	for i, scalar := range scalars {
-		*scalar = values[i]
-	}
-	return nil
 }
 
 func (d *descent) save() {
