@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
+
+	"github.com/oplab/oplab/operators/internal/gradients"
 )
 
 // AttentionKind is how queries Q, keys K and values V are combined over n
@@ -39,42 +41,98 @@ type Attention struct {
 // [batch, n, any width]. Self attention passes the same tokens twice.
 func (a Attention) Apply(s *Scope, x, source *graph.Node) *graph.Node {
 	a = Defaults(a)
-	width, n := x.Shape().Dim(-1), source.Shape().Dim(1)
-	heads := func(name string, tokens *graph.Node) *graph.Node {
-		inputs := tokens.Shape().Dim(-1)
-		init := FanIn(inputs)
-		if strings.Contains(a.NearIdentity, name) {
-			init = NearIdentity()
-		}
-		projected := Apply(tokens, s.In(name).Weight("weight", init, inputs, a.Heads*width))
-		return graph.Reshape(projected, tokens.Shape().Dim(0), -1, a.Heads, width)
-	}
-	q, k, v := heads("query", x), heads("key", source), heads("value", source)
-	switch a.Kind {
-	case Galerkin:
-		k, v = Normalise(k, 1e-5), Normalise(v, 1e-5)
-	case Fourier:
-		q, k = Normalise(q, 1e-5), Normalise(k, 1e-5)
-	case Softmax:
-	default:
+	if a.Kind != Galerkin && a.Kind != Fourier && a.Kind != Softmax {
 		Refuse("attention is %q: it must be %q, %q or %q", a.Kind, Galerkin, Fourier, Softmax)
 	}
-	q, k = a.Queries.Apply(q), a.Keys.Apply(k)
+	width := x.Shape().Dim(-1)
+	wq, wk, wv := a.weight(s, "query", x, width), a.weight(s, "key", source, width), a.weight(s, "value", source, width)
+	q := a.Queries.Apply(heads(x, wq, a.Kind == Fourier))
+	k := a.Keys.Apply(heads(source, wk, a.Kind != Softmax))
+	v := heads(source, wv, a.Kind == Galerkin)
 	s.Record("queries", q)
 	s.Record("keys", k)
 	s.Record("values", v)
 
-	q = graph.BroadcastToDims(q, k.Shape().Dim(0), q.Shape().Dim(1), a.Heads, width)
-	var mixed *graph.Node
-	if a.Kind == Softmax {
-		scores := graph.MulScalar(graph.Einsum("bmhd,bnhd->bhmn", q, k), 1/math.Sqrt(float64(width)))
-		mixed = graph.Einsum("bhmn,bnhe->bmhe", graph.Softmax(scores, -1), v)
-	} else {
-		mixed = graph.Einsum("bmhd,bhde->bmhe", q, graph.MulScalar(graph.Einsum("bnhd,bnhe->bhde", k, v), 1/float64(n)))
+	var out, bias *graph.Node // out is [heads, width, width]
+	if a.Heads > 1 || a.Output {
+		out, bias = linearWeights(s.In("out"), a.Heads*width, width)
+		out = graph.Reshape(out, a.Heads, width, width)
 	}
-	mixed = graph.Reshape(mixed, k.Shape().Dim(0), -1, a.Heads*width)
-	if a.Heads == 1 && !a.Output {
+	var y *graph.Node
+	switch a.Kind {
+	case Softmax:
+		y = softmaxAttention(q, k, v, out)
+	case Galerkin:
+		y = linearAttention(q, k, v, out)
+	case Fourier: // Kᵀ(Z·Wv)·Wo = (KᵀZ)·(Wv·Wo), so the values are never formed
+		both := graph.Transpose(wv, 0, 1)
+		if out != nil {
+			both = graph.Einsum("hzv,hvo->hzo", both, out)
+		}
+		y = linearAttention(q, k, graph.InsertAxes(source, 2), both)
+	}
+	if bias == nil {
+		return y
+	}
+	return addBias(y, bias)
+}
+
+// weight declares the map from tokens to heads, and gives it as [inputs, heads, width].
+func (a Attention) weight(s *Scope, name string, tokens *graph.Node, width int) *graph.Node {
+	inputs := tokens.Shape().Dim(-1)
+	init := FanIn(inputs)
+	if strings.Contains(a.NearIdentity, name) {
+		init = NearIdentity()
+	}
+	return graph.Reshape(s.In(name).Weight("weight", init, inputs, a.Heads*width), inputs, a.Heads, width)
+}
+
+// heads maps tokens to [batch, tokens, heads, width]. Centring the weight centres every token.
+func heads(tokens, weight *graph.Node, normalised bool) *graph.Node {
+	dims := weight.Shape().Dimensions
+	if normalised {
+		weight = centre(weight)
+	}
+	y := graph.Reshape(Apply(tokens, graph.Reshape(weight, dims[0], -1)), tokens.Shape().Dim(0), -1, dims[1], dims[2])
+	if normalised {
+		return unitSquare(y, 1e-5)
+	}
+	return y
+}
+
+// linearAttention is Σ Q·((KᵀV)·out)/n over the heads. V has every head, or one
+// that they share. Out is [heads, V's width, width], or nil for the identity.
+func linearAttention(q, k, v, out *graph.Node) *graph.Node {
+	batch, n, count, width := k.Shape().Dim(0), k.Shape().Dim(1), k.Shape().Dim(2), k.Shape().Dim(3)
+	k, v = gradients.Stored(k), gradients.Stored(v)
+	var features *graph.Node // VᵀK, [batch, V's width, heads, width]: XLA copies the first factor
+	if v.Shape().Dim(2) == 1 {
+		features = graph.Reshape(graph.Einsum("bnv,bnk->bvk", mergeHeads(v), mergeHeads(k)), batch, -1, count, width)
+	} else {
+		features = graph.Transpose(graph.Einsum("bnhv,bnhk->bhvk", v, k), 1, 2)
+	}
+	var mix *graph.Node // [heads, width, batch, width]
+	if out == nil {
+		mix = graph.DivScalar(graph.TransposeAllAxes(features, 2, 3, 0, 1), n)
+	} else {
+		mix = graph.Einsum("hkbv,hvo->hkbo", graph.TransposeAllAxes(features, 2, 3, 0, 1), graph.DivScalar(out, n))
+	}
+	mix = graph.Transpose(graph.Reshape(mix, count*width, batch, width), 0, 1)
+	return batchProduct(mergeHeads(q), mix)
+}
+
+func softmaxAttention(q, k, v, out *graph.Node) *graph.Node {
+	width := q.Shape().Dim(3)
+	q = graph.BroadcastToDims(graph.DivScalar(q, math.Sqrt(float64(width))), k.Shape().Dim(0), q.Shape().Dim(1), q.Shape().Dim(2), width)
+	scores := graph.Einsum("bmhd,bnhd->bhmn", gradients.Stored(q), gradients.Stored(k))
+	mixed := mergeHeads(graph.Einsum("bhmn,bnhe->bmhe", graph.Softmax(scores, -1), v))
+	if out == nil {
 		return mixed
 	}
-	return Linear(s.In("out"), mixed, width)
+	return Apply(mixed, graph.Reshape(out, -1, width))
+}
+
+// mergeHeads turns [batch, tokens, heads, width] into [batch, tokens, heads·width].
+func mergeHeads(x *graph.Node) *graph.Node {
+	return graph.Reshape(x, x.Shape().Dim(0), x.Shape().Dim(1), -1)
 }

@@ -4,6 +4,9 @@ import (
 	"slices"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
+	"github.com/gomlx/gomlx/pkg/core/shapes"
+
+	"github.com/oplab/oplab/operators/internal/gradients"
 )
 
 // Apply multiplies the last axis of x by a matrix [inputs, outputs].
@@ -21,8 +24,21 @@ func Project(s *Scope, x *graph.Node, outputs int) *graph.Node {
 
 // Linear is xW + b, pointwise. Both start uniform on ±1/√inputs.
 func Linear(s *Scope, x *graph.Node, outputs int) *graph.Node {
-	y := Project(s, x, outputs)
-	return graph.Add(y, alongLast(s.Weight("bias", FanIn(x.Shape().Dim(-1)), outputs), y))
+	weight, bias := linearWeights(s, x.Shape().Dim(-1), outputs)
+	return addBias(Apply(x, weight), bias)
+}
+
+func linearWeights(s *Scope, inputs, outputs int) (weight, bias *graph.Node) {
+	return s.Weight("weight", FanIn(inputs), inputs, outputs), s.Weight("bias", FanIn(inputs), outputs)
+}
+
+// addBias adds a vector to every token. Its gradient is a product with ones, which XLA runs faster than a sum.
+func addBias(x, bias *graph.Node) *graph.Node {
+	repeated := graph.BroadcastToShape(alongLast(bias, x), x.Shape())
+	return graph.Add(x, gradients.Custom(bias, repeated, func(v *graph.Node) *graph.Node {
+		rows := graph.Reshape(v, -1, bias.Shape().Size())
+		return graph.Einsum("n,nd->d", graph.Ones(v.Graph(), shapes.Make(v.DType(), rows.Shape().Dim(0))), rows)
+	}))
 }
 
 // MLP is a chain of Linear layers "0", "1", … to the given widths, with GELU between them.
@@ -40,6 +56,8 @@ func MLP(s *Scope, x *graph.Node, widths ...int) *graph.Node {
 // Linear to twice the width: the GEGLU of Shazeer (2020).
 func GatedFeedForward(s *Scope, x *graph.Node) *graph.Node {
 	width := x.Shape().Dim(-1)
-	halves := graph.Split(Linear(s.In("in"), x, 2*width), -1, 2)
-	return Linear(s.In("out"), graph.Mul(GELU(halves[0]), halves[1]), width)
+	weight, bias := linearWeights(s.In("in"), width, 2*width)
+	weights, biases := graph.Split(weight, 1, 2), graph.Split(bias, 0, 2) // far less to copy than the tokens
+	g, h := addBias(Apply(x, weights[0]), biases[0]), addBias(Apply(x, weights[1]), biases[1])
+	return Linear(s.In("out"), graph.Mul(GELU(g), h), width)
 }

@@ -1,12 +1,35 @@
 package blocks
 
-import "github.com/gomlx/gomlx/pkg/core/graph"
+import (
+	"github.com/gomlx/gomlx/pkg/core/graph"
+	"github.com/gomlx/gomlx/pkg/core/shapes"
+
+	"github.com/oplab/oplab/operators/internal/gradients"
+)
 
 // Normalise is (x − mean)/√(variance + epsilon) over the last axis, with the biased variance.
 func Normalise(x *graph.Node, epsilon float64) *graph.Node {
-	centred := graph.Sub(x, graph.ReduceAndKeep(x, graph.ReduceMean, -1))
-	variance := graph.ReduceAndKeep(graph.Square(centred), graph.ReduceMean, -1)
-	return graph.Mul(centred, graph.Rsqrt(graph.AddScalar(variance, epsilon)))
+	return unitSquare(centre(x), epsilon)
+}
+
+// centre removes the mean over the last axis. It is its own adjoint.
+func centre(x *graph.Node) *graph.Node {
+	return gradients.Custom(x, graph.Sub(x, channelMean(x)), centre)
+}
+
+// unitSquare is y = r·x with r = 1/√(mean x² + epsilon): Normalise, for an x that is already centred.
+func unitSquare(x *graph.Node, epsilon float64) *graph.Node {
+	r := graph.Rsqrt(graph.AddScalar(channelMean(graph.Square(x)), epsilon))
+	return gradients.Custom(x, graph.Mul(x, r), func(v *graph.Node) *graph.Node {
+		along := gradients.Stored(graph.Mul(channelMean(graph.Mul(v, x)), graph.Square(r)))
+		return graph.Mul(r, graph.Sub(v, graph.Mul(x, along)))
+	})
+}
+
+// channelMean is the mean over the last axis, [..., 1]. XLA vectorises it as a product, but not as a sum.
+func channelMean(x *graph.Node) *graph.Node {
+	width := x.Shape().Dim(-1)
+	return Apply(x, graph.DivScalar(graph.Ones(x.Graph(), shapes.Make(x.DType(), width, 1)), width))
 }
 
 // LayerNorm is Normalise with a learned "scale" (from 1) and "shift" (from 0). Epsilon is usually 1e-5.

@@ -5,6 +5,8 @@ import (
 
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
 	"github.com/gomlx/gomlx/pkg/core/graph"
+
+	"github.com/oplab/oplab/operators/internal/gradients"
 )
 
 // Rotary is the rotary position encoding (Su et al., 2021). On d channels,
@@ -27,15 +29,16 @@ func (r Rotary) Apply(x *graph.Node) *graph.Node {
 	if d%(2*axes) != 0 {
 		Refuse("a width of %d cannot be turned in pairs along %d axes: use a multiple of %d", d, axes, 2*axes)
 	}
-	halves := graph.Split(x, -1, 2*axes)
+	var cosines, sines []*graph.Node
 	for axis := range axes {
 		angles := r.angles(axis, d/axes)
-		cos, sin := graph.Cos(angles), graph.Sin(angles)
-		a, b := halves[2*axis], halves[2*axis+1]
-		halves[2*axis] = graph.Sub(graph.Mul(a, cos), graph.Mul(b, sin))
-		halves[2*axis+1] = graph.Add(graph.Mul(b, cos), graph.Mul(a, sin))
+		cos, sin := gradients.Stored(graph.Cos(angles)), gradients.Stored(graph.Sin(angles))
+		cosines, sines = append(cosines, cos, cos), append(sines, graph.Neg(sin), sin)
 	}
-	return graph.Concatenate(halves, -1)
+	cos, sin := gradients.Stored(Join(cosines...)), gradients.Stored(Join(sines...))
+	// Halves (a, b) become (a, b)·cos θ + (b, a)·(−sin θ, sin θ).
+	swapped := graph.ReshapeWithShape(graph.Reverse(graph.Reshape(x, -1, 2, d/(2*axes)), 1), x.Shape())
+	return graph.Add(graph.Mul(x, cos), graph.Mul(swapped, sin))
 }
 
 // angles is θ, [1 or batch, tokens, 1, d/2]. It reaches thousands of radians,

@@ -96,6 +96,10 @@ func (d *Device) configure() (name string, options pjrt.NamedValuesMap, err erro
 			return "", nil, fmt.Errorf("OPLAB_THREADS is %q: it must be a whole number, 1 or more", text)
 		}
 	}
+	// Keep the barriers of gradients.Stored until XLA has fused its loops.
+	if err := addFlag("--xla_disable_hlo_passes", "cse_barrier_expander"); err != nil {
+		return "", nil, err
+	}
 	return "cpu", pjrt.NamedValuesMap{"cpu_device_count": int64(1)}, os.Setenv("PJRT_NPROC", strconv.Itoa(d.Threads))
 }
 
@@ -105,16 +109,20 @@ func isCUDA(plugin string) bool {
 
 // pointAtCUDA tells XLA where NVIDIA's wheels keep ptxas and libdevice.
 func pointAtCUDA(plugin string) error {
-	const flag = "--xla_gpu_cuda_data_dir"
+	for _, toolkit := range []string{"cuda_nvcc", "cu13"} {
+		dir := filepath.Join(filepath.Dir(plugin), "..", "..", "nvidia", toolkit)
+		if _, err := os.Stat(dir); err == nil {
+			return addFlag("--xla_gpu_cuda_data_dir", `"`+dir+`"`)
+		}
+	}
+	return nil
+}
+
+// addFlag sets one of XLA's flags, unless the user has.
+func addFlag(flag, value string) error {
 	flags := os.Getenv("XLA_FLAGS")
 	if strings.Contains(flags, flag) {
 		return nil
 	}
-	for _, toolkit := range []string{"cuda_nvcc", "cu13"} {
-		dir := filepath.Join(filepath.Dir(plugin), "..", "..", "nvidia", toolkit)
-		if _, err := os.Stat(dir); err == nil {
-			return os.Setenv("XLA_FLAGS", fmt.Sprintf(`%s %s="%s"`, flags, flag, dir))
-		}
-	}
-	return nil
+	return os.Setenv("XLA_FLAGS", strings.TrimSpace(flags+" "+flag+"="+value))
 }

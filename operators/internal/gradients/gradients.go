@@ -93,9 +93,26 @@ func product(node, v *graph.Node) []*graph.Node {
 	batch, vLhs, vRhs := axes[:len(lhsBatch)], axes[len(lhsBatch):len(axes)-len(rhsFree)], axes[len(axes)-len(rhsFree):]
 	v = graph.ConvertDType(v, lhs.DType())
 	return []*graph.Node{
-		reorder(graph.DotGeneral(v, vRhs, batch, rhs, rhsFree, rhsBatch), lhsBatch, lhsFree, partners(rhsSum, lhsSum)),
-		reorder(graph.DotGeneral(lhs, lhsFree, lhsBatch, v, vLhs, batch), rhsBatch, partners(lhsSum, rhsSum), rhsFree),
+		contract(lhsBatch, factor{v, vRhs, batch, lhsFree}, factor{rhs, rhsFree, rhsBatch, partners(rhsSum, lhsSum)}),
+		contract(rhsBatch, factor{lhs, lhsFree, lhsBatch, partners(lhsSum, rhsSum)}, factor{v, vLhs, batch, rhsFree}),
 	}
+}
+
+// factor is an operand of a product. Its free axes become the result's axes to.
+type factor struct {
+	x                 *graph.Node
+	summed, batch, to []int
+}
+
+// contract multiplies in the order that spares the result a transpose, if one does.
+func contract(batch []int, a, b factor) *graph.Node {
+	if slices.IsSorted(slices.Concat(batch, b.to, a.to)) {
+		a, b = b, a
+	}
+	if len(batch) > 0 { // XLA transposes the operands of batched products
+		a.x, b.x = Stored(a.x), Stored(b.x)
+	}
+	return reorder(graph.DotGeneral(a.x, a.summed, a.batch, b.x, b.summed, b.batch), batch, a.to, b.to)
 }
 
 func otherAxes(x *graph.Node, summed, batch []int) (free []int) {
