@@ -13,7 +13,7 @@ import (
 
 // SOAP is Adam in the eigenbases of GGᵀ and GᵀG, the running means of each
 // weight matrix's gradient G with itself (Vyas et al., 2024). For a slightly
-// dearer step it usually ends at a much smaller error than Adam. Try a rate of 3e-3.
+// dearer step it usually ends at a much smaller error than Adam. Try rates from 3e-3 to 1e-2.
 //
 // A vector gets plain Adam. A weight with more than two axes, such as a spectral
 // weight or a convolution kernel, is rotated along its two longest.
