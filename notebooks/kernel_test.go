@@ -123,6 +123,24 @@ fmt.Println("saved")`, "working").mustSay(t, "saved")
 	})
 }
 
+func TestRestartLosesNoTraining(t *testing.T) {
+	// The seconds spent in training are stored with the run, and would differ after training again.
+	const cell = `%%
+run := kernelkit.Must(lab.Train(kernelkit.Context(), experiment.Smooth(1)))
+fmt.Println(run.ID, run.Seconds)
+kernelkit.Show(lab.Predictions(run, 2))`
+	k := startKernel(t, installed(t).JupyterPath, "OPLAB_STORE="+t.TempDir())
+	before := k.run(t, cell)
+	k.ask(t, "restart", "")
+	after := k.run(t, cell)
+	if len(before.Data) < 2 || len(after.Data) != 1 || before.Text != after.Text {
+		t.Fatalf("before the restart %d displays and %q, after it %d and %q", len(before.Data), before.Text, len(after.Data), after.Text)
+	}
+	if figure := after.Data[0]["image/png"]; figure == nil || figure != before.Data[len(before.Data)-1]["image/png"] {
+		t.Error("the figure is missing or has changed")
+	}
+}
+
 // mustFail queues two cells behind one that must fail, and checks that the kernel cancels those and no later ones.
 func (k *kernel) mustFail(t *testing.T, cell, stopAt string) cellResult {
 	t.Helper()

@@ -20,7 +20,7 @@ decay := plotting.Curve("", t, func(t float64) float64 { return fractional.Mitta
 kernelkit.Show(plotting.Lines{Series: []plotting.Series{decay}})
 `
 	stock, withImports := startStockGoNB(b), startStockGoNB(b)
-	for _, name := range []string{"solvers/fractional", "plotting", "kernelkit", "operators/device"} {
+	for _, name := range []string{"solvers/fractional", "plotting", "kernelkit", "operators/device", "kernelkit/lab", "kernelkit/experiment"} {
 		withImports.run(b, fmt.Sprintf("import %q", module+"/"+name))
 	}
 	kernels := []struct {
@@ -29,7 +29,8 @@ kernelkit.Show(plotting.Lines{Series: []plotting.Series{decay}})
 	}{{"oplab", startKernel(b, installed(b).JupyterPath)}, {"stock", stock}, {"stock+imports", withImports}}
 	for _, cell := range []struct{ name, code string }{
 		{"solvers+plots", figure},
-		{"xla", figure + "fmt.Println(kernelkit.Must(device.Open()).Description)\n"},
+		// Training is linked, but does not run.
+		{"xla", figure + "fmt.Println(kernelkit.Must(device.Open()).Description)\nif len(os.Args) > 9 { lab.Train(nil, experiment.Smooth(1)) }\n"},
 	} {
 		b.Run(cell.name, func(b *testing.B) {
 			for _, k := range kernels {

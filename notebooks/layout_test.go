@@ -23,7 +23,7 @@ var layers = []layer{
 	{"solvers/...", []string{"solvers/..."}},
 	{"plotting/...", nil},
 	{"operators/device/...", nil},
-	{"operators/internal/xlatest", []string{"operators/device"}},
+	{"operators/internal/xlatest", []string{"operators/..."}},
 	{"operators", []string{"operators/blocks"}},
 	{"operators/...", []string{"!operators/device", "operators/..."}},
 	{"kernelkit", []string{"plotting", "kernelkit/internal/display"}},

@@ -6,10 +6,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -53,7 +56,7 @@ func (f Folder) Ensure(ctx context.Context, progress io.Writer, fill func() erro
 	if f.Ready() {
 		return nil
 	}
-	lock, err := f.lock(ctx, progress)
+	lock, err := f.lock(ctx, ".lock", progress)
 	if err != nil {
 		return err
 	}
@@ -61,7 +64,11 @@ func (f Folder) Ensure(ctx context.Context, progress io.Writer, fill func() erro
 	if f.Ready() {
 		return nil
 	}
-	if err := f.empty(); err != nil {
+	orphans, err := f.lock(ctx, ".busy", progress)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(orphans.Unlock(), f.empty()); err != nil {
 		return err
 	}
 	_, _ = fmt.Fprintf(progress, "Setting up %s\n", f.What)
@@ -74,11 +81,26 @@ func (f Folder) Ensure(ctx context.Context, progress io.Writer, fill func() erro
 	return os.WriteFile(filepath.Join(f.Path, marker), nil, 0o644)
 }
 
-func (f Folder) lock(ctx context.Context, progress io.Writer) (*flock.Flock, error) {
+// Run is the function Run for a tool that writes in the folder. The tool inherits
+// a lock, so that if oplab is killed and the tool is not, the next Ensure waits for it.
+func (f Folder) Run(ctx context.Context, cmd *exec.Cmd, progress io.Writer, doing string) error {
+	busy, err := os.OpenFile(f.Path+".busy", os.O_CREATE|os.O_RDWR, 0o644)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = busy.Close() }()
+	if err := syscall.Flock(int(busy.Fd()), syscall.LOCK_SH); err != nil {
+		return err
+	}
+	cmd.ExtraFiles = []*os.File{busy}
+	return Run(ctx, cmd, progress, doing)
+}
+
+func (f Folder) lock(ctx context.Context, suffix string, progress io.Writer) (*flock.Flock, error) {
 	if err := os.MkdirAll(filepath.Dir(f.Path), 0o755); err != nil {
 		return nil, fmt.Errorf("%w: set OPLAB_HOME to a folder that you can write to", err)
 	}
-	lock := flock.New(f.Path + ".lock")
+	lock := flock.New(f.Path + suffix)
 	locked, err := lock.TryLock()
 	if err == nil && !locked {
 		_, _ = fmt.Fprintf(progress, "Waiting for another process that is setting up %s\n", f.What)

@@ -75,3 +75,19 @@ func TestCancelledRunSaysSo(t *testing.T) {
 		t.Errorf("error is %v", err)
 	}
 }
+
+func TestRepairWaitsForAToolThatOutlivedItsSetUp(t *testing.T) {
+	folder := Folder{Path: t.TempDir()}
+	late := filepath.Join(t.TempDir(), "late")
+	orphan := exec.Command("sh", "-c", `(sleep 0.2; touch "$0") >/dev/null 2>&1 &`, late)
+	if err := folder.Run(t.Context(), orphan, io.Discard, "starting"); err != nil {
+		t.Fatal(err)
+	}
+	err := folder.Ensure(t.Context(), io.Discard, func() error {
+		_, err := os.Stat(late)
+		return err
+	})
+	if err != nil {
+		t.Errorf("the repair began while the tool still ran: %v", err)
+	}
+}

@@ -44,14 +44,14 @@ func (e Env) Ensure(ctx context.Context, progress io.Writer) (interpreter string
 	}
 	err = folder.Ensure(ctx, progress, func() error {
 		create := Command(ctx, base, "-m", "venv", folder.Path)
-		if err := provision.Run(ctx, create, progress, "making the environment"); err != nil {
+		if err := folder.Run(ctx, create, progress, "making the environment"); err != nil {
 			return err
 		}
 		file := filepath.Join(folder.Path, "requirements.txt")
 		if err := os.WriteFile(file, []byte(e.Requirements), 0o644); err != nil {
 			return err
 		}
-		return provision.Run(ctx, PipInstall(ctx, interpreter, "-r", file), progress, "installing Python packages")
+		return folder.Run(ctx, PipInstall(ctx, interpreter, "-r", file), progress, "installing Python packages")
 	})
 	if err != nil {
 		return "", err

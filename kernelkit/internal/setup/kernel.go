@@ -48,7 +48,7 @@ func (in *Installation) installKernel(ctx context.Context, compiler toolchain, s
 			}
 		}
 		build := compiler.command(ctx, in.Source, "build", "-buildvcs=false", "-ldflags=-s -w", "-o", program, "./"+launcherPackage+"/oplab-kernel")
-		return provision.Run(ctx, build, progress, "building the launcher")
+		return folder.Run(ctx, build, progress, "building the launcher")
 	})
 	if err != nil {
 		return err

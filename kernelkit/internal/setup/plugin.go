@@ -125,7 +125,7 @@ func (w *wheels) install(ctx context.Context, folder provision.Folder, progress 
 			return err
 		}
 		pip := python.PipInstall(ctx, interpreter, "--require-hashes", "--no-deps", "--only-binary=:all:", "--target", folder.Path, "-r", pins)
-		if err := provision.Run(ctx, pip, progress, "downloading the plugin"); err != nil {
+		if err := folder.Run(ctx, pip, progress, "downloading the plugin"); err != nil {
 			return err
 		}
 		return os.Rename(filepath.Join(folder.Path, w.shipped), filepath.Join(folder.Path, w.file))

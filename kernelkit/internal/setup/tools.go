@@ -33,7 +33,7 @@ func installTools(ctx context.Context, compiler toolchain, progress io.Writer) (
 			}
 		}
 		run := func(doing string, args ...string) error {
-			return provision.Run(ctx, compiler.command(ctx, folder.Path, args...), progress, doing)
+			return folder.Run(ctx, compiler.command(ctx, folder.Path, args...), progress, doing)
 		}
 		if err := run("downloading GoNB", "mod", "download", gonbModule); err != nil {
 			return err
