@@ -49,8 +49,8 @@ kernelkit.Show(kernelkit.Slider{Label: "α", Values: plotting.Linspace(0.1, 0.9,
 		writeNotebook(t, filepath.Join(dir, "stop.ipynb"),
 			"%%\nkernelkit.Must(lab.Train(kernelkit.Context(), experiment.Smooth(1).WithSteps(1_000_000)))", "!echo queued")
 		p.open(t, "stop.ipynb")
-		first := p.trainAndStop(t)
-		second := p.trainAndStop(t)
+		first := p.trainAndStop(t, 0)
+		second := p.trainAndStop(t, first.stopped)
 		if first.stopped == 0 || second.resumed != first.stopped || second.stopped <= second.resumed {
 			t.Errorf("the first run did steps %+v, and the second %+v", first, second)
 		}
@@ -59,19 +59,18 @@ kernelkit.Show(kernelkit.Slider{Label: "α", Values: plotting.Linspace(0.1, 0.9,
 
 type steps struct{ resumed, stopped int }
 
-// trainAndStop runs all cells, and presses Stop once the first shows that it is training.
-func (p page) trainAndStop(t *testing.T) steps {
+// trainAndStop runs all cells, and presses Stop once the first shows a step beyond the given one.
+func (p page) trainAndStop(t *testing.T, beyond int) steps {
 	t.Helper()
 	const printed = "cells[0].outputArea.node.textContent"
 	p.runAll(t)
-	p.await(t, "/[1-9][\\d,]* ?(\\/|of) ?1,?000,?000/.test("+printed+")")
+	p.await(t, fmt.Sprintf(`%s.match(/(\d+)\/1000000/)?.[1] > %d`, printed, beyond))
 	p.ask(t, "jupyterapp.commands.execute('notebook:interrupt-kernel')")
 	p.await(t, "failed.length && cells.every(c => c.model.executionState == 'idle')")
 	if got := p.ask(t, "cells[1].model.outputs.length + ' outputs and count ' + cells[1].model.executionCount"); got != "0 outputs and count null" {
 		t.Errorf("the queued cell has %s", got)
 	}
 	text := p.ask(t, printed)
-	t.Log(text)
 	number := func(after string) (n int) {
 		_, rest, _ := strings.Cut(text, after)
 		_, _ = fmt.Sscanf(rest, "%d", &n)
