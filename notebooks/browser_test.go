@@ -66,7 +66,7 @@ func (p page) trainAndStop(t *testing.T, beyond int) steps {
 	p.runAll(t)
 	p.await(t, fmt.Sprintf(`%s.match(/(\d+)\/1000000/)?.[1] > %d`, printed, beyond))
 	p.ask(t, "jupyterapp.commands.execute('notebook:interrupt-kernel')")
-	p.await(t, "failed.length && cells.every(c => c.model.executionState == 'idle')")
+	p.await(t, "failed.length && idle")
 	if got := p.ask(t, "cells[1].model.outputs.length + ' outputs and count ' + cells[1].model.executionCount"); got != "0 outputs and count null" {
 		t.Errorf("the queued cell has %s", got)
 	}

@@ -99,6 +99,7 @@ func (p page) do(t *testing.T, steps ...chromedp.Action[chromedp.Void]) {
 const prelude = `const panel = globalThis.jupyterapp?.shell.currentWidget;
 const cells = panel?.content?.widgets?.filter(c => c.model.type == 'code' && c.model.sharedModel.source.trim()) ?? [];
 const failed = cells.filter(c => c.model.outputs.toJSON().some(o => o.output_type == 'error'));
+const idle = cells.every(c => c.model.executionState == 'idle');
 const done = c => c.model.executionCount > 0 && c.model.executionState == 'idle';`
 
 // ask returns the value of a JavaScript expression as text.
@@ -115,7 +116,7 @@ func (p page) ask(t *testing.T, expression string) string {
 func (p page) await(t *testing.T, condition string) {
 	t.Helper()
 	for start := time.Now(); ; time.Sleep(200 * time.Millisecond) {
-		switch state := p.ask(t, "("+condition+") ? 'holds' : failed.length ? 'failed' : 'waiting'"); {
+		switch state := p.ask(t, "("+condition+") ? 'holds' : failed.length && idle ? 'failed' : 'waiting'"); {
 		case state == "holds":
 			return
 		case state == "failed" || time.Since(start) > patience:
