@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
-	"github.com/gomlx/gomlx/pkg/core/shapes"
 
 	"github.com/oplab/oplab/operators/internal/gradients"
 )
@@ -34,11 +33,18 @@ func linearWeights(s *Scope, inputs, outputs int) (weight, bias *graph.Node) {
 
 // addBias adds a vector to every token. Its gradient is a product with ones, which XLA runs faster than a sum.
 func addBias(x, bias *graph.Node) *graph.Node {
-	repeated := graph.BroadcastToShape(alongLast(bias, x), x.Shape())
-	return graph.Add(x, gradients.Custom(bias, repeated, func(v *graph.Node) *graph.Node {
-		rows := graph.Reshape(v, -1, bias.Shape().Size())
-		return graph.Einsum("n,nd->d", graph.Ones(v.Graph(), shapes.Make(v.DType(), rows.Shape().Dim(0))), rows)
-	}))
+	rows := graph.Reshape(x, -1, bias.Shape().Size())
+	repeated := gradients.Custom(bias, graph.BroadcastToShape(alongLast(bias, rows), rows.Shape()), func(v *graph.Node) *graph.Node {
+		return graph.Einsum("n,nd->d", storedVector(v, v.Shape().Dim(0), 1), v)
+	})
+	y := graph.Add(rows, repeated)
+	return graph.ReshapeWithShape(gradients.Custom(y, y, gradients.Stored), x.Shape())
+}
+
+// storedVector repeats a value, in like's number type. XLA vectorises a product
+// with a vector only when it has no arithmetic to fuse with either factor.
+func storedVector(like *graph.Node, size int, value float64) *graph.Node {
+	return gradients.Stored(graph.BroadcastToDims(graph.Scalar(like.Graph(), like.DType(), value), size))
 }
 
 // MLP is a chain of Linear layers "0", "1", … to the given widths, with GELU between them.

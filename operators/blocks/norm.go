@@ -1,8 +1,9 @@
 package blocks
 
 import (
+	"slices"
+
 	"github.com/gomlx/gomlx/pkg/core/graph"
-	"github.com/gomlx/gomlx/pkg/core/shapes"
 
 	"github.com/oplab/oplab/operators/internal/gradients"
 )
@@ -29,7 +30,8 @@ func unitSquare(x *graph.Node, epsilon float64) *graph.Node {
 // channelMean is the mean over the last axis, [..., 1]. XLA vectorises it as a product, but not as a sum.
 func channelMean(x *graph.Node) *graph.Node {
 	width := x.Shape().Dim(-1)
-	return Apply(x, graph.DivScalar(graph.Ones(x.Graph(), shapes.Make(x.DType(), width, 1)), width))
+	means := graph.Einsum("nd,d->n", gradients.Stored(graph.Reshape(x, -1, width)), storedVector(x, width, 1/float64(width)))
+	return graph.Reshape(means, append(slices.Clone(x.Shape().Dimensions[:x.Rank()-1]), 1)...)
 }
 
 // LayerNorm is Normalise with a learned "scale" (from 1) and "shift" (from 0). Epsilon is usually 1e-5.
