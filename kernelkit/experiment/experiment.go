@@ -56,6 +56,8 @@ type definition struct {
 	build func(Preset) Experiment
 	// tune sizes a named model and its recipe for the problem.
 	tune func(e Experiment, model string) Experiment
+	// recipe is the source's own recipe for a named optimizer, or nil.
+	recipe func(preset Preset, optimizer string) fit.Recipe
 }
 
 // definitions has an entry from each problem's file.
@@ -106,5 +108,20 @@ func (e Experiment) WithSteps(steps int) Experiment {
 // WithSeed is the experiment with another seed.
 func (e Experiment) WithSeed(seed uint64) Experiment {
 	e.Seed = seed
+	return e
+}
+
+// WithNodes is the experiment on a mesh of so many nodes along each axis. Its problem must be [Meshed].
+func (e Experiment) WithNodes(nodes int) Experiment {
+	meshed, ok := e.Problem.(Meshed)
+	switch {
+	case e.fault != nil:
+	case !ok:
+		e.fault = fmt.Errorf("%T cannot change its mesh: give it the method WithNodes", e.Problem)
+	case nodes < 2:
+		e.fault = fmt.Errorf("the number of nodes is %d: it must be 2 or more", nodes)
+	default:
+		e.Problem, e.Published = meshed.WithNodes(nodes), nil
+	}
 	return e
 }

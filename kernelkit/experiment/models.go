@@ -10,14 +10,16 @@ import (
 
 // models are the built-in models at their default sizes.
 var models = map[string]operators.Model{
-	"transformer": operators.Transformer{},
+	"transformer": operators.Transformer{}, "memory": operators.Memory{},
+	"fno": operators.FNO{}, "sfno": operators.SFNO{}, "sfno-eps1": operators.SFNOEps1{}, "sfno-eps2": operators.SFNOEps2{},
 }
 
 // Models lists the names that WithModel takes.
 func Models() []string { return slices.Sorted(maps.Keys(models)) }
 
 // WithModel is the experiment with the named model. A built-in experiment also
-// sizes the model and its recipe for its problem and preset.
+// sizes the model for its problem and preset, and replaces the recipe. At quick and
+// long, every model's recipe takes about as long as the default model's on 2 cores.
 func (e Experiment) WithModel(name string) Experiment {
 	model, known := models[name]
 	switch d := definitions[e.Name]; {
@@ -34,7 +36,9 @@ func (e Experiment) WithModel(name string) Experiment {
 }
 
 // ModelName is the name of a built-in model, and the type's name for any other.
-func ModelName(model operators.Model) string { return nameOf(model, models) }
+func ModelName(model operators.Model) string {
+	return nameOf(model, models)
+}
 
 func nameOf[T any](value T, builtIn map[string]T) string {
 	kind := reflect.TypeOf(value)

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/oplab/oplab/operators/blocks"
 	"github.com/oplab/oplab/operators/fit"
 	"github.com/oplab/oplab/operators/optim"
 )
@@ -12,6 +13,15 @@ import (
 var optimizers = map[string]func(p fit.Phase) fit.Recipe{
 	"adam":  func(p fit.Phase) fit.Recipe { return using(p, optim.Adam{}, 3e-3, optim.OneCycle{}) },
 	"adamw": func(p fit.Phase) fit.Recipe { return using(p, optim.AdamW{Decay: 1e-5}, 3e-3, optim.OneCycle{}) },
+	"lion":  func(p fit.Phase) fit.Recipe { return using(p, optim.Lion{}, 6e-4, optim.Polynomial{}) },
+	"soap":  func(p fit.Phase) fit.Recipe { return using(p, optim.SOAP{}, 3e-3, optim.OneCycle{}) },
+	// L-BFGS takes the last twentieth of the steps, on one batch 16 times as large.
+	"adam-lbfgs": func(p fit.Phase) fit.Recipe {
+		polish := blocks.Defaults(fit.Phase{Batch: max(p.Batch, 0), Pieces: max(p.Pieces, 0)})
+		polish = fit.Phase{Optimizer: optim.LBFGS{}, Steps: (p.Steps + 19) / 20, Batch: 16 * polish.Batch, Pieces: 16 * polish.Pieces, Queries: p.Queries, Loss: p.Loss}
+		p.Steps -= polish.Steps
+		return append(using(p, optim.Adam{}, 3e-3, optim.OneCycle{}), polish)
+	},
 }
 
 func using(p fit.Phase, optimizer optim.Optimizer, rate float64, schedule optim.Schedule) fit.Recipe {
@@ -23,13 +33,16 @@ func using(p fit.Phase, optimizer optim.Optimizer, rate float64, schedule optim.
 func Optimizers() []string { return slices.Sorted(maps.Keys(optimizers)) }
 
 // WithOptimizer is the experiment with the named optimizer, at a rate and
-// schedule that suit it, for the same number of steps of the same batch.
+// schedule that suit it, for the same number of steps of the same batch. At
+// the paper preset, an optimizer that the source used comes with the source's whole recipe.
 func (e Experiment) WithOptimizer(name string) Experiment {
 	recipe, known := optimizers[name]
-	switch {
+	switch d := definitions[e.Name]; {
 	case e.fault != nil:
 	case !known:
 		e.fault = unknown("optimizer", name, Optimizers())
+	case d.recipe != nil && d.recipe(e.Preset, name) != nil:
+		e.Recipe = d.recipe(e.Preset, name)
 	case len(e.Recipe) > 0:
 		phase := e.Recipe[0]
 		phase.Steps = e.Recipe.Steps()

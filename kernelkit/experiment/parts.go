@@ -9,8 +9,8 @@ import (
 // fields can hold. A stored run's settings are read back with them.
 func Parts() []any {
 	parts := []any{
-		SmoothProblem{},
-		optim.Adam{}, optim.AdamW{},
+		SmoothProblem{}, LIFProblem{}, DiffusionProblem{},
+		optim.Adam{}, optim.AdamW{}, optim.LBFGS{}, optim.Lion{}, optim.SOAP{},
 		optim.Constant{}, optim.OneCycle{}, optim.Polynomial{}, optim.Stepwise{},
 		fit.RelativeL2{}, fit.MeanSquare{},
 	}

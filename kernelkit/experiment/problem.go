@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/oplab/oplab/operators/dataset"
+	"github.com/oplab/oplab/solvers/fractional"
 )
 
 // Problem is a plain struct of settings that makes a data set.
@@ -21,6 +22,25 @@ type Solved interface {
 	// SolverError is the mean relative L2 distance of some test targets from a
 	// far more accurate solution. A network's error means little below it.
 	SolverError(ctx context.Context) (float64, error)
+}
+
+// Fractional is a problem in time alone, whose targets solve a linear fractional equation.
+type Fractional interface {
+	Problem
+	// Equation is D u = μu + gain·input for one sample's params: α, or α and σ.
+	Equation(params []float64) (e fractional.Equation, gain float64)
+	// Sample solves test forcing number draw, counted from 0, for each list of
+	// params. They need not be in the data set. A fixed forcing is every draw.
+	Sample(ctx context.Context, draw int, params ...[]float64) (dataset.Set, error)
+	// VariesForcing is false when every sample has the same input function.
+	VariesForcing() bool
+}
+
+// Meshed is a problem that can be posed on finer and coarser meshes.
+type Meshed interface {
+	Problem
+	// WithNodes is the problem with so many nodes along each axis. Its draws are the same functions.
+	WithNodes(nodes int) Problem
 }
 
 // Labels names the axes of the grid, and the channels of each array, with their units.

@@ -38,18 +38,18 @@ type SmoothProblem struct {
 
 func smoothProblem(n int, preset Preset) SmoothProblem {
 	p := SmoothProblem{
-		U0: 1, Alphas: floats.Span(make([]float64, 9), 0.11, 0.99), Steps: pick(preset, 32, 200, 200, 200), Grading: 2,
-		Method:   pick(preset, fractional.Exact, fractional.Exact, fractional.Exact, fractional.CorrectedL1),
-		Forcing:  randfield.Periodic{Mean: 1},
-		Forcings: pick(preset, Sizes{8, 2, 8}, Sizes{1000, 50, 100}, Sizes{2000, 50, 100}, Sizes{1000, 100, 100}),
+		U0: 1, Alphas: hundredths(11, 99, 11), Steps: pick(preset, smokeSteps, 200, 200, 200), Grading: 2,
+		Method: methodOf(preset), Forcing: randfield.Periodic{Mean: 1},
+		Forcings: pick(preset, smokeDraws, Sizes{1000, 50, 100}, Sizes{2000, 50, 100}, Sizes{1000, 100, 100}),
 	}
 	if n > 1 {
 		p.Mu = -1
 	}
 	if n == 3 {
-		p.Alphas = floats.Span(make([]float64, 10), 0.11, 0.99)
-		p.Sigmas, p.Shifted = floats.Span(make([]float64, 10), 0.11, 0.99), true
-		p.Forcings = pick(preset, Sizes{2, 1, 8}, Sizes{200, 10, 20}, Sizes{400, 10, 20}, Sizes{200, 20, 20})
+		count := pick(preset, 3, 10, 10, 10)
+		p.Alphas = floats.Span(make([]float64, count), 0.11, 0.99)
+		p.Sigmas, p.Shifted = floats.Span(make([]float64, count), 0.11, 0.99), true
+		p.Forcings = pick(preset, smokeDraws, Sizes{200, 10, 20}, Sizes{400, 10, 20}, Sizes{200, 20, 20})
 	}
 	return p
 }
@@ -59,59 +59,58 @@ func (SmoothProblem) Revision() int { return 1 }
 
 // Labels implements [Problem].
 func (p SmoothProblem) Labels() Labels {
-	labels := Labels{Axes: []string{"time t"}, Inputs: []string{"forcing f"}, Params: []string{"α"}, Targets: []string{"solution u"}}
-	if len(p.Sigmas) > 0 {
-		labels.Params = append(labels.Params, "σ")
-	}
-	return labels
+	return Labels{Axes: []string{"time t"}, Inputs: []string{"forcing f"}, Params: paramNames(p.Sigmas), Targets: []string{"solution u"}}
 }
 
-// params lists every (α) or (α, σ).
-func (p SmoothProblem) params() (params [][]float64) {
-	for _, alpha := range p.Alphas {
-		if len(p.Sigmas) == 0 {
-			params = append(params, []float64{alpha})
-		}
-		for _, sigma := range p.Sigmas {
-			params = append(params, []float64{alpha, sigma})
-		}
-	}
-	return params
+// Equation implements [Fractional].
+func (p SmoothProblem) Equation(params []float64) (e fractional.Equation, gain float64) {
+	return withParams(fractional.Equation{Mu: p.Mu, U0: p.U0, Shifted: p.Shifted, Method: p.Method}, params), 1
 }
 
-func (p SmoothProblem) equation(params []float64) fractional.Equation {
-	e := fractional.Equation{Alpha: params[0], Mu: p.Mu, U0: p.U0, Shifted: p.Shifted, Method: p.Method}
-	if len(params) > 1 {
-		e.Sigma = params[1]
-	}
-	return e
+// VariesForcing implements [Fractional].
+func (SmoothProblem) VariesForcing() bool { return true }
+
+// WithNodes implements [Meshed].
+func (p SmoothProblem) WithNodes(nodes int) Problem {
+	p.Steps = nodes - 1
+	return p
 }
 
 // Generate implements [Problem].
 func (p SmoothProblem) Generate(ctx context.Context, progress func(done, total int)) (dataset.Data, error) {
-	done := 0
+	params := paramLists(p.Alphas, p.Sigmas)
+	solved := counter(progress, p.Forcings.total()*len(params))
 	return p.Forcings.generate(p.Seed, func(count int, stream uint64) (dataset.Set, error) {
-		return p.solve(ctx, count, stream, func() {
-			done += count
-			progress(done, p.Forcings.total()*len(p.params()))
-		})
+		return p.solve(ctx, stream, 0, count, params, solved)
 	})
 }
 
-func (p SmoothProblem) solve(ctx context.Context, count int, stream uint64, solved func()) (dataset.Set, error) {
-	t, params := fractional.Graded(1, p.Steps, p.Grading), p.params()
+// Sample implements [Fractional].
+func (p SmoothProblem) Sample(ctx context.Context, draw int, params ...[]float64) (dataset.Set, error) {
+	if err := checkSample(draw, params, p.Labels().Params); err != nil {
+		return dataset.Set{}, err
+	}
+	return p.solve(ctx, testStream(p.Seed), draw, 1, params, func(int) {})
+}
+
+// solve takes count forcings of a stream, from number first on.
+func (p SmoothProblem) solve(ctx context.Context, stream uint64, first, count int, params [][]float64, solved func(int)) (dataset.Set, error) {
 	if len(params) == 0 || p.Steps < 1 {
 		return dataset.Set{}, errors.New("a SmoothProblem needs one or more Alphas, and one or more Steps")
 	}
-	forcings, err := p.Forcing.Sample(ctx, stream, count, t)
+	t := fractional.Graded(1, p.Steps, p.Grading)
+	field, err := p.Forcing.Prepare(t)
 	if err != nil {
 		return dataset.Set{}, err
 	}
-	samples := count * len(params)
-	set := dataset.Set{Inputs: dataset.Zeros(samples, len(t), 1), Targets: dataset.Zeros(samples, len(t), 1),
-		Params: dataset.Zeros(samples, len(params[0])), Axes: []dataset.Array{dataset.NewArray(t)}}
+	forcings := make([][]float64, count)
+	for i := range forcings {
+		forcings[i] = field.Draw(stream, first+i)
+	}
+	set := emptySet(count*len(params), len(params[0]), t)
 	for k, values := range params {
-		solutions, err := p.equation(values).SolveAll(ctx, t, forcings)
+		equation, _ := p.Equation(values)
+		solutions, err := equation.SolveAll(ctx, t, forcings)
 		if err != nil {
 			return dataset.Set{}, err
 		}
@@ -121,37 +120,23 @@ func (p SmoothProblem) solve(ctx context.Context, count int, stream uint64, solv
 			fill(set.Params.At(sample), values)
 			fill(set.Targets.At(sample), u)
 		}
-		solved()
+		solved(count)
 	}
 	return set, nil
 }
 
-func fill(a dataset.Array, values []float64) {
-	for i, v := range values {
-		a.Values[i] = float32(v)
-	}
-}
-
 // SolverError implements [Solved], against the exact method on a mesh 16 times as fine.
 func (p SmoothProblem) SolverError(ctx context.Context) (float64, error) {
-	const refinement, forcings = 16, 4
-	fine := p
+	const forcings = 4
+	fine, params := p, paramLists(p.Alphas, p.Sigmas)
 	fine.Steps, fine.Method = refinement*p.Steps, fractional.Exact
-	got, err := p.solve(ctx, forcings, testStream(p.Seed), func() {})
+	got, err := p.solve(ctx, testStream(p.Seed), 0, forcings, params, func(int) {})
 	if err != nil {
 		return 0, err
 	}
-	want, err := fine.solve(ctx, forcings, testStream(p.Seed), func() {})
+	want, err := fine.solve(ctx, testStream(p.Seed), 0, forcings, params, func(int) {})
 	if err != nil {
 		return 0, err
 	}
-	var sum float64
-	for i := range got.Len() {
-		truth := make([]float64, p.Steps+1)
-		for j := range truth {
-			truth[j] = float64(want.Targets.At(i).Values[refinement*j])
-		}
-		sum += floats.Distance(got.Targets.At(i).Floats(), truth, 2) / floats.Norm(truth, 2)
-	}
-	return sum / float64(got.Len()), nil
+	return meanDistance(got, func(i int) ([]float64, error) { return coarsened(want.Targets.At(i)), nil })
 }

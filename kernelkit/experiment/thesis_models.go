@@ -1,0 +1,73 @@
+package experiment
+
+import (
+	"math"
+
+	"github.com/oplab/oplab/operators"
+	"github.com/oplab/oplab/operators/fit"
+	"github.com/oplab/oplab/operators/optim"
+)
+
+// entrant is a model as the quick and long presets train it, with SOAP.
+type entrant struct {
+	model          operators.Model
+	rate           float64
+	batch, queries int
+	// millis is the time of a step, measured once on 2 cores of an AMD EPYC with
+	// AVX2. Only its ratio to the transformer's counts. Zero is a fit in closed form.
+	millis float64
+}
+
+// lineEntrants are sized for the problems in time alone, and timed on smooth-2.
+var lineEntrants = map[string]entrant{
+	"transformer": {operators.Transformer{}, 3e-3, 8, 0, 20},
+	"memory":      {operators.Memory{}, 3e-3, 32, 0, 8},
+	"fno":         {operators.FNO{Width: 32, Modes: 16, Activation: "gelu", Padding: 32, Standardise: true}, 3e-3, 8, 0, 10},
+	"sfno":        {operators.SFNO{Width: 32, Modes: 16, Padding: 32, Standardise: true}, 3e-3, 8, 0, 20},
+	"sfno-eps1":   {operators.SFNOEps1{Width: 32, Modes: 16, Padding: 32, Standardise: true}, 3e-3, 8, 0, 20},
+	"sfno-eps2":   {twoStages(32, 16, 32), 3e-3, 8, 0, 20},
+}
+
+// planeEntrants are sized for diffusion, and timed on it.
+var planeEntrants = map[string]entrant{
+	"transformer": {operators.Transformer{Tokens: []int{33, 7}}, 3e-3, 8, 256, 25},
+	"memory":      {operators.Memory{}, 3e-3, 8, 0, 20},
+	"fno":         {operators.FNO{Width: 16, Modes: 8, Activation: "gelu", Standardise: true}, 3e-3, 4, 0, 50},
+	"sfno":        {operators.SFNO{Width: 16, Modes: 8, Standardise: true}, 3e-3, 4, 0, 100},
+	"sfno-eps1":   {operators.SFNOEps1{Width: 16, Modes: 8, Standardise: true}, 3e-3, 4, 0, 100},
+	"sfno-eps2":   {twoStages(16, 8, 9), 3e-3, 4, 0, 100},
+}
+
+// smokeModels are about the smallest that run. Compiling them is most of their cost.
+var smokeModels = map[string]operators.Model{
+	"transformer": operators.Transformer{Width: 8, Layers: 1},
+	"memory":      operators.Memory{Filters: 8, Width: 8, Layers: 1, Modes: 4},
+	"fno":         operators.FNO{Width: 4, Modes: 3, Blocks: 1, Standardise: true},
+	"sfno":        operators.SFNO{Width: 4, Modes: 3, Blocks: 1, Standardise: true},
+	"sfno-eps1":   operators.SFNOEps1{Width: 4, Modes: 3, Blocks: 1, Standardise: true},
+	"sfno-eps2":   operators.SFNOEps2{Blocks: []int{1}, Widths: []int{4}, Modes: []int{3}, Standardise: true},
+}
+
+// twoStages is an sFNO+ε v2 as deep as the other Fourier models. It has no
+// dropout, whose noise would swamp the errors that these problems reach.
+func twoStages(width, modes, padding int) operators.Model {
+	return operators.SFNOEps2{Blocks: []int{2, 2}, Widths: []int{width, width}, Modes: []int{modes, modes},
+		NoDropout: true, NoDropPath: true, Padding: padding, Standardise: true}
+}
+
+// stepsBeside is how many steps, to two digits, take as long as so many of another entrant's.
+func (n entrant) stepsBeside(other entrant, steps int) int {
+	if n.millis == 0 {
+		return 0
+	}
+	exact := float64(steps) * other.millis / n.millis
+	unit := math.Pow10(max(int(math.Log10(exact))-1, 0))
+	return int(math.Round(exact/unit) * unit)
+}
+
+func (n entrant) recipe(steps int) fit.Recipe {
+	if n.millis == 0 {
+		return nil
+	}
+	return fit.Recipe{{Optimizer: optim.SOAP{}, Rate: n.rate, Schedule: optim.OneCycle{}, Steps: steps, Batch: n.batch, Queries: n.queries}}
+}
