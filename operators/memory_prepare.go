@@ -1,12 +1,10 @@
 package operators
 
 import (
-	"errors"
 	"fmt"
 	"math"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
-	"github.com/gomlx/gomlx/pkg/core/shapes"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/oplab/oplab/operators/blocks"
@@ -56,30 +54,18 @@ func (m Memory) whiten(h Host) error {
 		all := blocks.Join(blocks.Defaults(m).responses(s, in)...)
 		modes, n := all.Shape().Dim(1), all.Shape().Dim(2)
 		count = all.Shape().Dim(3)
-		// Successive samples take successive runs of nodes.
-		run := min((whiteningRows-1)/(in.TrainedSamples*modes)+1, n)
-		nodes := graph.Iota(all.Graph(), shapes.Make(in.Index.DType(), 1, run), 1)
-		nodes = graph.ModScalar(graph.Add(nodes, graph.MulScalar(graph.InsertAxes(in.Index, -1), run)), n)
+		nodes := nodeRuns(in, min((whiteningRows-1)/(in.TrainedSamples*modes)+1, n), n)
 		return graph.Einsum("brn,bmnk->brmk", graph.OneHot(nodes, n, all.DType()), all)
 	})
 	if err != nil {
 		return err
 	}
 	values := sampled.RawMatrix().Data
-	rows := len(values) / count
-	var moments mat.SymDense
-	moments.SymOuterK(1/float64(rows), mat.NewDense(rows, count, values).T())
-	var eigen mat.EigenSym
-	if !eigen.Factorize(&moments, true) {
-		return errors.New("the filters of Memory overflow on these meshes: change the unit of time")
+	axes, err := principalAxes(mat.NewDense(len(values)/count, count, values), func(power, largest float64) float64 {
+		return math.Sqrt(power) / (power + whiteningFloor*whiteningFloor*largest)
+	})
+	if err != nil {
+		return err
 	}
-	var vectors mat.Dense
-	eigen.VectorsTo(&vectors)
-	powers := eigen.Values(nil)
-	floor := whiteningFloor * whiteningFloor * powers[count-1]
-	vectors.Apply(func(_, j int, v float64) float64 { return v * math.Sqrt(max(powers[j], 0)) / (powers[j] + floor) }, &vectors)
-	return h.SetWeight("whitening", vectors.T())
+	return h.SetWeight("whitening", axes.T())
 }
-
-// flat keeps the batch axis, and joins the others.
-func flat(x *graph.Node) *graph.Node { return graph.Reshape(x, x.Shape().Dim(0), -1) }
