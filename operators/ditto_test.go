@@ -65,7 +65,12 @@ func TestGroupNormStandardisesEachGroup(t *testing.T) {
 }
 
 func TestDiTTOGradient(t *testing.T) {
-	checkGradient(t, operators.DiTTO{Width: 4, Levels: []int{1, 2}, Heads: 1, HeadWidth: 2, Groups: 1}, 5)
+	checkGradient(t, operators.DiTTO{Width: 4, Levels: []int{1}, Heads: 1, HeadWidth: 2, Groups: 1}, 3)
+	// A second level would double the time to compile, so its strided convolution is checked alone.
+	checkGradient(t, layerModel(func(s *blocks.Scope, x *graph.Node) *graph.Node {
+		coarse := blocks.Convolution{Stride: 2}.Apply(s.In("down"), blocks.Linear(s, x, 2), 1)
+		return blocks.Resample(s, coarse, []int{4, 2})
+	}), 4, 2)
 }
 
 func TestDiTTOLearns(t *testing.T) {
