@@ -4,9 +4,12 @@ package analysis
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/oplab/oplab/operators"
 	"github.com/oplab/oplab/operators/blocks"
@@ -62,6 +65,51 @@ func (a Attention) Features(sample, head int) *mat.Dense {
 	features.Mul(matrix(a.Keys, sample, head).T(), matrix(a.Values, sample, head))
 	features.Scale(1/float64(a.Keys.Shape[1]), &features)
 	return &features
+}
+
+// Tokens is the weight that each token gives to each token's value, [query, key]:
+// softmax(QKᵀ/√d) for softmax attention, whose rows sum to 1, and QKᵀ/n for the
+// linear kinds, whose weights have either sign and are never formed in training.
+func (a Attention) Tokens(sample, head int) *mat.Dense {
+	var weights mat.Dense
+	weights.Mul(matrix(a.Queries, sample, head), matrix(a.Keys, sample, head).T())
+	if a.Kind != blocks.Softmax {
+		weights.Scale(1/float64(a.Keys.Shape[1]), &weights)
+		return &weights
+	}
+	weights.Scale(1/math.Sqrt(float64(a.Keys.Shape[3])), &weights)
+	for query := range a.Queries.Shape[1] {
+		row := weights.RawRowView(query)
+		total := floats.LogSumExp(row)
+		for key, score := range row {
+			row[key] = math.Exp(score - total)
+		}
+	}
+	return &weights
+}
+
+// RelevantFeatures counts the entries of Features that reach a tenth of the
+// largest magnitude: those that stand out in a picture of it.
+func (a Attention) RelevantFeatures(sample, head int) int {
+	entries := a.Features(sample, head).RawMatrix().Data
+	least := floats.Norm(entries, math.Inf(1)) / 10
+	return floats.Count(func(v float64) bool { return v != 0 && math.Abs(v) >= least }, entries)
+}
+
+// EffectiveRank is exp(−Σ p_i ln p_i), where p are the singular values of Features
+// scaled to sum to 1 (Roy and Vetterli, 2007). It is k for k equal ones. Unlike
+// RelevantFeatures it has no threshold, and survives a rotation of the channels.
+func (a Attention) EffectiveRank(sample, head int) float64 {
+	var svd mat.SVD
+	if !svd.Factorize(a.Features(sample, head), mat.SVDNone) {
+		return math.NaN()
+	}
+	p := svd.Values(nil)
+	if p[0] == 0 {
+		return 0
+	}
+	floats.Scale(1/floats.Sum(p), p)
+	return math.Exp(stat.Entropy(p))
 }
 
 // matrix is one sample and head of an array, [tokens, width].

@@ -1,0 +1,104 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/oplab/oplab/kernelkit"
+	"github.com/oplab/oplab/kernelkit/experiment"
+	"github.com/oplab/oplab/operators/dataset"
+	"github.com/oplab/oplab/plotting"
+)
+
+// AtOrders is the first test forcing of a fractional problem, solved for every
+// pair of α and σ, with σ varying fastest. Sigmas is nil for a problem without tempering.
+func AtOrders(ctx context.Context, e experiment.Experiment, alphas, sigmas []float64) (dataset.Set, error) {
+	problem, err := fractionalOf(e)
+	if err != nil {
+		return dataset.Set{}, err
+	}
+	switch tempered := len(problem.Labels().Params) > 1; {
+	case len(alphas) == 0:
+		return dataset.Set{}, fmt.Errorf("there are no orders α: try plotting.Linspace(0.2, 0.8, 4)")
+	case tempered && len(sigmas) == 0:
+		return dataset.Set{}, fmt.Errorf("the problem is tempered: give one or more values of σ, such as []float64{0.5}")
+	case !tempered && len(sigmas) > 0:
+		return dataset.Set{}, fmt.Errorf("the problem has no tempering: give nil for σ, not %v", sigmas)
+	}
+	var params [][]float64
+	for _, alpha := range alphas {
+		if len(sigmas) == 0 {
+			params = append(params, []float64{alpha})
+		}
+		for _, sigma := range sigmas {
+			params = append(params, []float64{alpha, sigma})
+		}
+	}
+	return problem.Sample(ctx, 0, params...)
+}
+
+func fractionalOf(e experiment.Experiment) (experiment.Fractional, error) {
+	if err := e.Check(); err != nil {
+		return nil, err
+	}
+	problem, ok := e.Problem.(experiment.Fractional)
+	if !ok {
+		return nil, fmt.Errorf("%T is not an experiment.Fractional, a fractional equation in time alone: try experiment.Smooth(1)", e.Problem)
+	}
+	return problem, nil
+}
+
+// paramValues lists the distinct values of one param, rising.
+func paramValues(set dataset.Set, param int) []float64 {
+	return slices.Compact(slices.Sorted(slices.Values(set.Params.Channel(param).Floats())))
+}
+
+// sampleSliders has a knob for each param that varies, if the set holds each of
+// their combinations once. Otherwise its one knob is the sample's number.
+func sampleSliders(set dataset.Set, labels experiment.Labels, draw func(sample int) any) any {
+	if set.Len() == 1 {
+		return draw(0)
+	}
+	var knobs []kernelkit.Knob
+	var varied []int
+	combinations := 1
+	for param := range channels(set.Params) {
+		if values := paramValues(set, param); len(values) > 1 {
+			for i, v := range values {
+				values[i] = fourDigits(v)
+			}
+			knobs = append(knobs, kernelkit.Knob{Label: label(labels.Params, param, "param"), Values: values, Start: values[len(values)/2]})
+			varied, combinations = append(varied, param), combinations*len(values)
+		}
+	}
+	samples := map[string]int{}
+	for i := range set.Len() {
+		var position []float64
+		for _, param := range varied {
+			position = append(position, fourDigits(float64(set.Params.At(i).Values[param])))
+		}
+		samples[fmt.Sprint(position)] = i
+	}
+	if combinations != set.Len() || len(samples) != set.Len() {
+		return kernelkit.Slider{Label: "sample", Values: plotting.Linspace(0, float64(set.Len()-1), set.Len()), Draw: func(i float64) any { return draw(int(i + 0.5)) }}
+	}
+	return kernelkit.Sliders{Knobs: knobs, Draw: func(position []float64) any { return draw(samples[fmt.Sprint(position)]) }}
+}
+
+// againstOrder plots a measure of the samples against their first param, averaged where that is equal.
+func againstOrder(name string, set dataset.Set, measure func(sample int) float64) plotting.Series {
+	series := plotting.Series{Label: name, X: paramValues(set, 0), Marker: plotting.Circle}
+	for _, alpha := range series.X {
+		var each []float64
+		for i := range set.Len() {
+			if float64(set.Params.At(i).Values[0]) == alpha {
+				each = append(each, measure(i))
+			}
+		}
+		series.Y = append(series.Y, stat.Mean(each, nil))
+	}
+	return series
+}
