@@ -85,7 +85,10 @@ func directionsOf(train, set dataset.Set) (directions []*analysis.Directions, er
 }
 
 // jacobianKey is the settings of stored Jacobians: a run, and a hash of the samples.
-type jacobianKey struct{ Run, Samples string }
+type jacobianKey struct {
+	Run, Samples string
+	TestError    float64 // tells a run from its retraining on another device
+}
 
 func (jacobianKey) Revision() int { return 1 }
 
@@ -95,7 +98,7 @@ func storedJacobians(ctx context.Context, run *Run, set dataset.Set) (dataset.Ar
 	for _, a := range append([]dataset.Array{set.Inputs, set.Params}, set.Axes...) {
 		_, _ = fmt.Fprintf(hash, "%v%x", a.Shape, a.Values)
 	}
-	key, err := store.NewKey(store.Analysis, jacobianKey{run.ID, fmt.Sprintf("%x", hash.Sum(nil))})
+	key, err := store.NewKey(store.Analysis, jacobianKey{run.ID, fmt.Sprintf("%x", hash.Sum(nil)), run.TestError})
 	if err != nil {
 		return dataset.Array{}, err
 	}

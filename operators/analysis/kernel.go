@@ -51,7 +51,7 @@ func (k Kernel) Distance(exact Kernel) float64 {
 
 // Leak is the share of the kernel's norm that answers, at each t, those changes of
 // the forcing that lie after t. They are the combinations of the directions with
-// 99.99% of their squared norm there, so a causal kernel's leak is at most 0.01,
+// 99.99% of their squared norm there, so a causal kernel's leak stays near 0.01 or below,
 // however much the projection smears it. It is NaN for a kernel that is zero.
 func (k Kernel) Leak() float64 {
 	d, leaked := k.Directions, 0.0
