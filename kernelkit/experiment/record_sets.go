@@ -1,8 +1,11 @@
 package experiment
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/oplab/oplab/operators"
 )
 
 // Variant is one row of a comparison: an experiment under a label. An empty Label is the model's name.
@@ -18,17 +21,50 @@ type recordSet struct {
 }
 
 var recordSets = map[string]recordSet{
-	"thesis-long": {1, func() (variants []Variant) {
-		for _, name := range []string{"smooth-1", "smooth-2", "smooth-3", "lif-1", "lif-2", "lif-3", "diffusion"} {
-			variants = append(variants, withModels(Named(name, Long), "transformer", "memory")...)
-		}
-		return variants
-	}},
+	"thesis-long":       {1, thesisLong},
+	"thesis-models":     {3, thesisModels},
+	"thesis-resolution": {3, thesisResolution},
+	"thesis-depth":      {3, thesisDepth},
 }
 
-func withModels(e Experiment, models ...string) (variants []Variant) {
-	for _, model := range models {
-		variants = append(variants, Variant{model, e.WithModel(model)})
+// ablationSteps is the length of each run in an ablation.
+const ablationSteps = 500
+
+func thesisLong() (variants []Variant) {
+	for _, name := range []string{"smooth-1", "smooth-2", "smooth-3", "lif-1", "lif-2", "lif-3", "diffusion"} {
+		for _, model := range []string{"transformer", "memory"} {
+			variants = append(variants, Variant{model, Named(name, Long).WithModel(model)})
+		}
+	}
+	return variants
+}
+
+// thesisModels gives each model a quarter of its quick budget, which keeps their costs equal.
+func thesisModels() (variants []Variant) {
+	for _, name := range []string{"smooth-2", "lif-2"} {
+		for _, model := range []string{"transformer", "deeponet", "deeponet-2step", "ditto", "fno", "memory", "mean", "linear"} {
+			e := Named(name, Quick).WithModel(model)
+			e.Recipe = e.Recipe.WithSteps(e.Recipe.Steps() / 4)
+			variants = append(variants, Variant{model, e})
+		}
+	}
+	return variants
+}
+
+func thesisResolution() (variants []Variant) {
+	for _, nodes := range []int{26, 51, 101, 201} {
+		e := Named("smooth-2", Quick).WithSteps(ablationSteps)
+		e.Problem = e.Problem.(Meshed).WithNodes(nodes)
+		variants = append(variants, Variant{fmt.Sprint(nodes, " nodes"), e})
+	}
+	return variants
+}
+
+func thesisDepth() (variants []Variant) {
+	for _, depth := range [][2]int{{1, 0}, {2, 0}, {4, 0}, {2, 3}} {
+		e := Named("lif-2", Quick).WithSteps(ablationSteps)
+		e.Model = operators.Transformer{Layers: depth[0], Propagators: depth[1]}
+		variants = append(variants, Variant{fmt.Sprintf("encoder %d, decoder %d", depth[0], depth[1]), e})
 	}
 	return variants
 }
