@@ -76,5 +76,5 @@ func (p page) trainAndStop(t *testing.T, beyond int) steps {
 		_, _ = fmt.Sscanf(rest, "%d", &n)
 		return n
 	}
-	return steps{number("from step "), number("stopped at step ")}
+	return steps{number("from step "), number("saved at step ")}
 }

@@ -145,11 +145,23 @@ func (t *training) run(ctx context.Context, curve bool) error {
 	if err == nil {
 		err = t.finish(ctx, network, last, data.Test)
 	}
-	if errors.Is(err, context.Canceled) {
-		err = fmt.Errorf("stopped at step %d and saved as run %s; train it again to resume: %w", t.info.Steps, t.id, err)
+	if err == context.Canceled { // anything more is a failure to save
+		err = stopped{t.id, t.info.Steps}
 	}
 	return errors.Join(err, display.finish())
 }
+
+// stopped is the error of a run that was cancelled, and saved.
+type stopped struct {
+	id   string
+	step int
+}
+
+func (s stopped) Error() string {
+	return fmt.Sprintf("run %s is saved at step %d; train it again to resume", s.id, s.step)
+}
+
+func (stopped) Unwrap() error { return context.Canceled }
 
 func start(d *device.Device, e experiment.Experiment, train dataset.Set) (*fit.Network, *fit.Trainer, error) {
 	network, err := fit.New(d.Backend, e.Model, train, e.Seed)
@@ -212,7 +224,9 @@ func (t *training) finish(ctx context.Context, network *fit.Network, last fit.Ch
 		return err
 	}
 	each, err := network.Errors(ctx, test)
-	if err != nil {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	} else if err != nil {
 		return fmt.Errorf("the test set: %w", err)
 	}
 	mean := stat.Mean(each, nil)

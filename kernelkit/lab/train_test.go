@@ -159,7 +159,7 @@ func TestAStoppedOrKilledRunEndsWithTheSameBits(t *testing.T) {
 	}
 	for signal, left := range map[os.Signal]int{os.Interrupt: 14, syscall.SIGKILL: 40} {
 		newStore(t)
-		if message := signalChild(t, signal); signal == os.Interrupt && !strings.Contains(message, "stopped at step 26") {
+		if message := signalChild(t, signal); signal == os.Interrupt && !strings.Contains(message, "saved at step 26") {
 			t.Errorf("after Stop it said %q", message)
 		}
 		steps := countSteps(t)

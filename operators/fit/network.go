@@ -35,41 +35,81 @@ func New(backend backends.Backend, model operators.Model, train dataset.Set, see
 	if err := checkWithTargets(train); err != nil {
 		return nil, fmt.Errorf("the training set: %w", err)
 	}
-	n, err := Restore(backend, model, measure(train))
+	return assemble(backend, model, measure(train), func(w *trace.Weight) dataset.Array { return draw(w, seed) })
+}
+
+// Restore makes a network from the Weights of another of the same model. A
+// weight that is missing, spare or of the wrong shape is an error; none is drawn afresh.
+func Restore(backend backends.Backend, model operators.Model, weights map[string]dataset.Array) (*Network, error) {
+	return assemble(backend, model, weights, func(w *trace.Weight) dataset.Array {
+		blocks.Refuse("%T needs the weight %s, which has no value", model, w.Name)
+		return dataset.Array{}
+	})
+}
+
+// assemble traces the model to learn its weights, and takes each from given, or else from missing.
+func assemble(backend backends.Backend, model operators.Model, given map[string]dataset.Array, missing func(*trace.Weight) dataset.Array) (*Network, error) {
+	if model == nil {
+		return nil, errors.New("there is no model: set one, such as operators.Transformer{}")
+	}
+	layout, err := layoutOf(given)
 	if err != nil {
 		return nil, err
 	}
+	n := &Network{model: model, backend: backend, layout: layout, weights: trace.Tensors{}}
+	values := map[string]dataset.Array{statistics + "shape": given[statistics+"shape"]}
 	p, err := trace.Build(backend, func(p *trace.Program) {
-		pass := trace.NewPass(p)
-		s := blocks.Root(pass)
-		in, target := n.batch(pass, arraysOf(train.Head(1)), nil)
-		n.Forward(s, in)
-		for _, w := range pass.Weights {
-			if w.Trained {
-				n.parameters += w.Node.Shape().Size()
+		for _, w := range n.declare(p) {
+			value, known := given[w.Name]
+			if !known {
+				value = missing(w)
 			}
-		}
-		for _, stage := range stagesOf(model) {
-			if stage.Loss != nil {
-				stage.Loss(s, in, target)
+			if !slices.Equal(value.Shape, w.Dims) {
+				blocks.Refuse("weight %s has shape %v, but %T needs %v", w.Name, value.Shape, model, w.Dims)
 			}
-		}
-		for _, w := range pass.Weights {
-			if n.weights[trace.WeightPrefix+w.Name] == nil {
-				n.weights[trace.WeightPrefix+w.Name] = toTensor(draw(w, seed))
-			}
+			values[w.Name] = value
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
 	p.Free()
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if _, used := values[name]; !used {
+			return nil, fmt.Errorf("%T has no weight %q: the weights are another model's", model, name)
+		}
+		if err := checkFilled(name, given[name]); err != nil {
+			return nil, err
+		}
+	}
+	n.weights = toTensors(values, trace.WeightPrefix)
 	return n, nil
+}
+
+// declare lists the weights of the forward pass, which it counts, and then those that only training uses.
+func (n *Network) declare(p *trace.Program) []*trace.Weight {
+	pass := trace.NewPass(p)
+	s := blocks.Root(pass)
+	in, target := n.batch(pass, arraysOf(n.layout.blank()), nil)
+	n.Forward(s, in)
+	_, trained := pass.Trained()
+	for _, w := range trained {
+		n.parameters += w.Shape().Size()
+	}
+	for _, stage := range stagesOf(n.model) {
+		if stage.Loss != nil {
+			stage.Loss(s, in, target)
+		}
+	}
+	return pass.Weights
 }
 
 func draw(w *trace.Weight, seed uint64) dataset.Array {
 	name := fnv.New64a()
 	_, _ = name.Write([]byte(w.Name))
+	if w.Init == nil {
+		blocks.Refuse("weight %s has no Init: give it one, such as blocks.FanIn", w.Name)
+	}
 	values := w.Init(rand.New(rand.NewPCG(seed, name.Sum64())), w.Dims)
 	if len(values) != w.Node.Shape().Size() {
 		blocks.Refuse("weight %s has shape %v, but its Init gave %d values", w.Name, w.Dims, len(values))
@@ -79,30 +119,10 @@ func draw(w *trace.Weight, seed uint64) dataset.Array {
 	return a
 }
 
-// Restore makes a network from the Weights of another. A weight that is missing
-// or has the wrong shape is an error at first use; it is never drawn afresh.
-func Restore(backend backends.Backend, model operators.Model, weights map[string]dataset.Array) (*Network, error) {
-	if model == nil {
-		return nil, errors.New("there is no model: set one, such as operators.Transformer{}")
-	}
-	layout, err := layoutOf(weights)
-	if err != nil {
-		return nil, err
-	}
-	n := &Network{model: model, backend: backend, layout: layout, weights: trace.Tensors{}}
-	for name, value := range weights {
-		if err := checkFilled(name, value); err != nil {
-			return nil, err
-		}
-		n.weights[trace.WeightPrefix+name] = toTensor(value)
-	}
-	return n, nil
-}
-
 // Model is the network's architecture.
 func (n *Network) Model() operators.Model { return n.model }
 
-// Parameters counts the trained real numbers that a prediction depends on. It is 0 for a restored network.
+// Parameters counts the trained real numbers that a prediction depends on.
 func (n *Network) Parameters() int { return n.parameters }
 
 // Weights copies every weight to the host, with the data's scales under "statistics/".

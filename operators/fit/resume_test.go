@@ -148,10 +148,11 @@ func TestRestoreNeverDrawsFreshWeights(t *testing.T) {
 	if !reflect.DeepEqual(must(predict(pointwise(6, 0.2), end.Weights)), must(original.Predict(t.Context(), validationSet))) {
 		t.Error("the restored network predicts differently")
 	}
-	missing, short := maps.Clone(end.Weights), maps.Clone(end.Weights)
+	missing, short, spare := maps.Clone(end.Weights), maps.Clone(end.Weights), maps.Clone(end.Weights)
+	spare["deeper/bias"] = dataset.Zeros(6)
 	delete(missing, "output/bias")
 	short["hidden/bias"] = dataset.Array{Shape: []int{6}, Values: make([]float32, 5)}
-	for want, weights := range map[string]map[string]dataset.Array{"Network.Weights": nil, "output/bias": missing, "hidden/bias holds 5": short} {
+	for want, weights := range map[string]map[string]dataset.Array{"Network.Weights": nil, "output/bias": missing, "hidden/bias holds 5": short, "deeper/bias": spare} {
 		_, err := predict(pointwise(6, 0.2), weights)
 		checkError(t, err, want)
 	}

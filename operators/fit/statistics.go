@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/oplab/oplab/operators/dataset"
 )
@@ -84,6 +85,18 @@ func layoutOf(weights map[string]dataset.Array) (layout, error) {
 		l.grid = append(l.grid, int(n))
 	}
 	return l, nil
+}
+
+// blank is a set of one sample with this layout.
+func (l layout) blank() dataset.Set {
+	field := func(channels int) dataset.Array {
+		return dataset.Zeros(slices.Concat([]int{1}, l.grid, []int{channels})...)
+	}
+	set := dataset.Set{Inputs: field(l.channels), Targets: field(l.outputs)}
+	if l.params > 0 {
+		set.Params = dataset.Zeros(1, l.params)
+	}
+	return set
 }
 
 // admit reports a set that is not of the training data's kind. Its grid may be finer or coarser.

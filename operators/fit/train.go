@@ -77,7 +77,10 @@ func (t *Trainer) Run(ctx context.Context, validation dataset.Set, options Optio
 	defer r.validation.Close()
 	if err := r.loop(ctx); err != nil {
 		if errors.Is(err, ctx.Err()) {
-			err = errors.Join(err, r.save())
+			if failure := r.save(); failure != nil {
+				return Checkpoint{}, fmt.Errorf("training was stopped, and saving it failed: %w", failure)
+			}
+			err = ctx.Err()
 		}
 		return Checkpoint{}, err
 	}

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -48,7 +49,7 @@ func Execute(source fs.FS, args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(stderr, "oplab:", err)
+	fmt.Fprintln(stderr, "oplab:", strings.Replace(err.Error(), context.Canceled.Error(), "stopped", 1))
 	if errors.Is(err, context.Canceled) {
 		return 128 + int(syscall.SIGINT)
 	}
