@@ -36,10 +36,6 @@ func (f FourierFrame) Lift(s *Scope, widths ...int) *graph.Node {
 		in = in.Standard()
 	}
 	features := flip(Join(in.Channels(), in.Positions()))
-	if f.Padding == 0 {
-		return rectifiedMLP(s.In("lift"), asMatrix(features), widths)
-	}
-	// Padding the few features and masking their lift spares a copy of the whole field.
 	zeros := make([]backends.PadAxis, features.Rank())
 	for axis, n := range f.layout() {
 		zeros[axis].End = n - features.Shape().Dim(axis)
@@ -47,13 +43,25 @@ func (f FourierFrame) Lift(s *Scope, widths ...int) *graph.Node {
 	pad := func(x *graph.Node) *graph.Node {
 		return asMatrix(graph.Pad(x, graph.ScalarZero(x.Graph(), x.DType()), zeros...))
 	}
-	inside := pad(graph.StopGradient(graph.OnesLike(graph.SliceAxis(features, -1, graph.AxisElem(0)))))
-	return graph.Mul(rectifiedMLP(s.In("lift"), pad(features), widths), inside)
+	// Padding comes first, while there are few channels. It stays zero because each
+	// bias is one more row of its matrix, for a channel that is 1 inside the domain.
+	v, inside := pad(features), pad(graph.StopGradient(graph.OnesLike(graph.SliceAxis(features, -1, graph.AxisElem(0)))))
+	for i, width := range widths {
+		if i > 0 {
+			v = ReLU(v)
+		}
+		layer, inputs := s.In("lift", i), v.Shape().Dim(-1)
+		weight, bias := layer.Weight("weight", FanIn(inputs), inputs, width), layer.Weight("bias", FanIn(inputs), width)
+		v = Apply(Join(v, inside), graph.Concatenate([]*graph.Node{weight, alongLast(bias, weight)}, 0))
+	}
+	return v
 }
 
 // Mix is Kv + Wv + b: the [Spectral] layer "spectral" beside the [Linear] layer "pointwise".
 func (f FourierFrame) Mix(s *Scope, v *graph.Node, modes int) *graph.Node {
-	return graph.Add(asMatrix(spectral(s.In("spectral"), f.flipped(v), modes)), Linear(s.In("pointwise"), v, v.Shape().Dim(-1)))
+	width := v.Shape().Dim(-1)
+	bias := s.In("pointwise").Weight("bias", FanIn(width), width)
+	return graph.Add(asMatrix(spectral(s.In("spectral"), f.flipped(v), modes, bias)), Project(s.In("pointwise"), v, width))
 }
 
 // DropPath is [DropPath] for a field between Lift and Project.
@@ -72,11 +80,15 @@ func (f FourierFrame) Field(v *graph.Node) *graph.Node { return flip(f.flipped(v
 // Project applies the Linear layers "project/0", … with ReLU between them, to each hidden
 // width and then to Input.Outputs, and removes the padding. The result is [batch, grid…, outputs].
 func (f FourierFrame) Project(s *Scope, v *graph.Node, hidden ...int) *graph.Node {
+	for i, width := range hidden {
+		v = ReLU(Linear(s.In("project", i), v, width))
+	}
+	v = Linear(s.In("project", len(hidden)), v, f.Input.Outputs)
 	inside := []graph.SliceAxisSpec{graph.AxisRange()}
 	for _, n := range f.Input.Grid() {
 		inside = append(inside, graph.AxisRange(0, n))
 	}
-	u := graph.Slice(f.Field(rectifiedMLP(s.In("project"), v, append(slices.Clip(hidden), f.Input.Outputs))), inside...)
+	u := graph.Slice(f.Field(v), inside...)
 	if f.Standardise {
 		return f.Input.TargetScale.Decode(u)
 	}
@@ -112,13 +124,3 @@ func (f FourierFrame) flipped(v *graph.Node) *graph.Node {
 // asMatrix keeps the channels, and flattens the other axes. XLA would compute a field
 // twice if it were used in two shapes, neither of them the one it was computed in.
 func asMatrix(x *graph.Node) *graph.Node { return graph.Reshape(x, -1, x.Shape().Dim(-1)) }
-
-func rectifiedMLP(s *Scope, x *graph.Node, widths []int) *graph.Node {
-	for i, width := range widths {
-		if i > 0 {
-			x = ReLU(x)
-		}
-		x = Linear(s.In(i), x, width)
-	}
-	return x
-}

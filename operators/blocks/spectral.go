@@ -21,7 +21,7 @@ import (
 // R is "weight": [l, k + modes, in, 2, out], or [l, in, 2, out] in 1D, where the
 // 2 is the real and the imaginary part. Both start uniform on [0, 1/channels²).
 func Spectral(s *Scope, x *graph.Node, modes int) *graph.Node {
-	return flip(spectral(s, flip(x), modes))
+	return flip(spectral(s, flip(x), modes, nil))
 }
 
 // flip reverses every axis but the channels: [batch, rows, columns, channels]
@@ -38,20 +38,29 @@ func flip(x *graph.Node) *graph.Node {
 // spectral is Spectral on a flipped field. Each transform is a product with a
 // truncated DFT matrix, which costs less than an FFT and is as quick on a prime
 // size. With the grid outermost, none of them needs the field transposed.
-func spectral(s *Scope, v *graph.Node, modes int) *graph.Node {
+// A bias, if there is one, joins the mean's frequency, where its gradient needs no sum over the field.
+func spectral(s *Scope, v *graph.Node, modes int, bias *graph.Node) *graph.Node {
 	dims := v.Shape().Dimensions
 	checkModes(dims, modes)
 	columns, batch, width := dims[0], dims[len(dims)-2], dims[len(dims)-1]
-	start := Uniform(0, 1/float64(width*width))
+	mix := func(y *graph.Node, mean int, frequencies ...int) *graph.Node {
+		y = mixModes(y, s.Weight("weight", Uniform(0, 1/float64(width*width)), append(frequencies, width, 2, width)...), batch)
+		if bias != nil {
+			ones := make([]float64, 2*product(frequencies)) // the DFT of a field of ones
+			ones[2*mean] = float64(product(dims[:len(dims)-2]))
+			y = graph.Add(y, graph.Mul(s.Constant(ones, len(ones)/2, 2, 1, 1, 1), alongLast(bias, y)))
+		}
+		return y
+	}
 
 	there, back := realDFT(s, columns, modes)
 	y := graph.MatMul(there, graph.Reshape(v, columns, -1)) // [l, 2, rows, batch, width]
 	if len(dims) == 3 {
-		y = mixModes(y, s.Weight("weight", start, modes, width, 2, width), batch)
+		y = mix(y, 0, modes)
 	} else {
 		there, back := complexDFT(s, dims[1], modes)
 		y = eachProduct(there, graph.Reshape(y, modes, -1, batch*width)) // [l, k, 2, batch, width]
-		y = mixModes(y, s.Weight("weight", start, modes, 2*modes, width, 2, width), batch)
+		y = mix(y, modes, modes, 2*modes)
 		y = eachProduct(back, graph.Reshape(y, modes, -1, batch*width))
 	}
 	return graph.Reshape(graph.MatMul(back, graph.Reshape(y, 2*modes, -1)), dims...)
@@ -80,7 +89,7 @@ func checkModes(flipped []int, modes int) {
 }
 
 // mixModes multiplies y [frequencies, 2, batch, in] by weight [frequencies, in, 2, out]
-// as complex numbers, whatever the shapes that hold them. The result is laid out like y.
+// as complex numbers, whatever the shapes that hold them. The result is [frequencies, 2, batch, 1, out].
 func mixModes(y, weight *graph.Node, batch int) *graph.Node {
 	width := weight.Shape().Dim(-1)
 	products := eachProduct(graph.Reshape(y, -1, 2*batch, width), graph.Reshape(weight, -1, width, 2*width))
