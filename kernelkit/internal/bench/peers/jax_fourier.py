@@ -57,4 +57,5 @@ def forward(w: Weights, s: Settings, a: Array, key: Array | None) -> Array:
             v = linear(w, f"transition/{number}/linear", layer_norm(w, f"transition/{number}/norm", v, 1e-6))
         for _ in range(stage["blocks"]):
             v, index = block(w, s, index, v, key), index + 1
-    return perceptron(w, "project", v[(slice(None), *(slice(n) for n in grid))], jax.nn.relu)
+    inside = (slice(None), *(slice(n) for n in grid))
+    return perceptron(w, "project", v[inside], jax.nn.relu)

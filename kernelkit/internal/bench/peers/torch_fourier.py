@@ -8,7 +8,7 @@ from torch_layers import Weights, layer_norm, linear, perceptron
 
 
 def swap_pairs(w: Weights) -> Weights:
-    """Turn spectral weights from [*modes, in, 2, out] to [*modes, in, out, 2], which can be viewed as complex, or back."""
+    """Swap spectral weights between [*modes, in, 2, out] and [*modes, in, out, 2], which can be seen as complex."""
     return {name: x.transpose(-1, -2).contiguous() if "spectral" in name else x for name, x in w.items()}
 
 
@@ -68,4 +68,5 @@ def forward(w: Weights, s: Settings, a: Tensor, training: bool) -> Tensor:
         for index in range(first, first + stage["blocks"]):
             v = block(w, s, index, v, training)
         first += stage["blocks"]
-    return perceptron(w, "project", v[(slice(None), *(slice(n) for n in grid))], F.relu)
+    inside = (slice(None), *(slice(n) for n in grid))
+    return perceptron(w, "project", v[inside], F.relu)

@@ -18,7 +18,9 @@ Forward = Callable[[Tensor, bool], Tensor]
 def twin(s: Settings, dtype: torch.dtype = torch.float32) -> tuple[Weights, Forward]:
     forward = torch_transformer.forward if s["model"] == "transformer" else torch_fourier.forward
     arrays = twin_weights.values(twin_weights.layout(s))
-    weights = torch_fourier.swap_pairs({name: torch.tensor(x, dtype=dtype, device=DEVICE) for name, x in arrays.items()})
+    weights = torch_fourier.swap_pairs(
+        {name: torch.tensor(x, dtype=dtype, device=DEVICE) for name, x in arrays.items()}
+    )
     for name, weight in weights.items():
         weight.requires_grad_(name not in twin_weights.FIXED)
     return weights, lambda a, training: forward(weights, s, a, training)

@@ -68,7 +68,12 @@ def case(s: Settings) -> dict[str, Any]:
             entry["entries"] = rounded(g[np.arange(PROBES) * (g.size - 1) // (PROBES - 1)])
             entry["products"] = rounded([g @ twin_weights.noise(f"{name}#{i}", g.shape) for i in range(PROBES)])
         weights[name] = entry
-    return {"settings": s, "loss": float(reference["loss"]), "outputs": rounded(reference["outputs"]), "weights": weights}
+    return {
+        "settings": s,
+        "loss": float(reference["loss"]),
+        "outputs": rounded(reference["outputs"]),
+        "weights": weights,
+    }
 
 
 if __name__ == "__main__":
