@@ -21,5 +21,8 @@ func GELU(x *graph.Node) *graph.Node {
 
 // ReLU is max(x, 0), with slope 0 at 0.
 func ReLU(x *graph.Node) *graph.Node {
-	return graph.Where(graph.IsNonPositive(x), graph.ZerosLike(x), x)
+	y := gradients.Stored(graph.MaxScalar(x, 0))
+	return gradients.Custom(x, y, func(v *graph.Node) *graph.Node {
+		return graph.Where(graph.IsPositive(y), v, graph.ZerosLike(v)) // from y, so that x need not be kept
+	})
 }
