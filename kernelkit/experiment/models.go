@@ -11,7 +11,9 @@ import (
 // models are the built-in models at their default sizes.
 var models = map[string]operators.Model{
 	"transformer": operators.Transformer{}, "memory": operators.Memory{},
+	"deeponet": operators.DeepONet{}, "deeponet-2step": operators.TwoStepDeepONet{}, "ditto": operators.DiTTO{},
 	"fno": operators.FNO{}, "sfno": operators.SFNO{}, "sfno-eps1": operators.SFNOEps1{}, "sfno-eps2": operators.SFNOEps2{},
+	"mean": operators.Mean{}, "linear": operators.Linear{},
 }
 
 // Models lists the names that WithModel takes.
@@ -37,6 +39,9 @@ func (e Experiment) WithModel(name string) Experiment {
 
 // ModelName is the name of a built-in model, and the type's name for any other.
 func ModelName(model operators.Model) string {
+	if _, planar := model.(operators.OFormer); planar {
+		return "transformer"
+	}
 	return nameOf(model, models)
 }
 

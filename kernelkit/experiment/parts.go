@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"github.com/oplab/oplab/operators"
 	"github.com/oplab/oplab/operators/fit"
 	"github.com/oplab/oplab/operators/optim"
 )
@@ -10,6 +11,7 @@ import (
 func Parts() []any {
 	parts := []any{
 		SmoothProblem{}, LIFProblem{}, DiffusionProblem{},
+		operators.OFormer{},
 		optim.Adam{}, optim.AdamW{}, optim.LBFGS{}, optim.Lion{}, optim.SOAP{},
 		optim.Constant{}, optim.OneCycle{}, optim.Polynomial{}, optim.Stepwise{},
 		fit.RelativeL2{}, fit.MeanSquare{},

@@ -110,7 +110,7 @@ func (c thesisCase) tune(e Experiment, model string) Experiment {
 			e.Recipe = c.recipe(Paper, "adam-lbfgs")
 		}
 		if model == "transformer" && plane {
-			e.Model = entrant.model
+			e.Model = operators.DarcyOFormer()
 		} else if model == "transformer" {
 			e.Model = operators.ThesisTransformer()
 		}

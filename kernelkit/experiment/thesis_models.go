@@ -20,32 +20,47 @@ type entrant struct {
 
 // lineEntrants are sized for the problems in time alone, and timed on smooth-2.
 var lineEntrants = map[string]entrant{
-	"transformer": {operators.Transformer{}, 3e-3, 8, 0, 20},
-	"memory":      {operators.Memory{}, 3e-3, 32, 0, 8},
-	"fno":         {operators.FNO{Width: 32, Modes: 16, Activation: "gelu", Padding: 32, Standardise: true}, 3e-3, 8, 0, 10},
-	"sfno":        {operators.SFNO{Width: 32, Modes: 16, Padding: 32, Standardise: true}, 3e-3, 8, 0, 20},
-	"sfno-eps1":   {operators.SFNOEps1{Width: 32, Modes: 16, Padding: 32, Standardise: true}, 3e-3, 8, 0, 20},
-	"sfno-eps2":   {twoStages(32, 16, 32), 3e-3, 8, 0, 20},
+	"transformer":    {operators.Transformer{}, 3e-3, 8, 0, 20},
+	"deeponet":       {operators.DeepONet{}, 3e-3, 32, 0, 10},
+	"deeponet-2step": {operators.TwoStepDeepONet{}, 3e-3, 32, 0, 10},
+	"ditto":          {operators.DiTTO{}, 3e-3, 8, 0, 40},
+	"memory":         {operators.Memory{}, 3e-3, 32, 0, 8},
+	"fno":            {operators.FNO{Width: 32, Modes: 16, Activation: "gelu", Padding: 32, Standardise: true}, 3e-3, 8, 0, 10},
+	"sfno":           {operators.SFNO{Width: 32, Modes: 16, Padding: 32, Standardise: true}, 3e-3, 8, 0, 20},
+	"sfno-eps1":      {operators.SFNOEps1{Width: 32, Modes: 16, Padding: 32, Standardise: true}, 3e-3, 8, 0, 20},
+	"sfno-eps2":      {twoStages(32, 16, 32), 3e-3, 8, 0, 20},
+	"mean":           {model: operators.Mean{}},
+	"linear":         {model: operators.Linear{}},
 }
 
 // planeEntrants are sized for diffusion, and timed on it.
 var planeEntrants = map[string]entrant{
-	"transformer": {operators.Transformer{Tokens: []int{33, 7}}, 3e-3, 8, 256, 25},
-	"memory":      {operators.Memory{}, 3e-3, 8, 0, 20},
-	"fno":         {operators.FNO{Width: 16, Modes: 8, Activation: "gelu", Standardise: true}, 3e-3, 4, 0, 50},
-	"sfno":        {operators.SFNO{Width: 16, Modes: 8, Standardise: true}, 3e-3, 4, 0, 100},
-	"sfno-eps1":   {operators.SFNOEps1{Width: 16, Modes: 8, Standardise: true}, 3e-3, 4, 0, 100},
-	"sfno-eps2":   {twoStages(16, 8, 9), 3e-3, 4, 0, 100},
+	"transformer":    {operators.Transformer{Tokens: []int{33, 7}}, 3e-3, 8, 256, 25},
+	"deeponet":       {operators.DeepONet{}, 3e-3, 16, 0, 40},
+	"deeponet-2step": {operators.TwoStepDeepONet{}, 3e-3, 16, 0, 40},
+	"ditto":          {operators.DiTTO{Width: 8, Groups: 4}, 3e-3, 2, 0, 200},
+	"memory":         {operators.Memory{}, 3e-3, 8, 0, 20},
+	"fno":            {operators.FNO{Width: 16, Modes: 8, Activation: "gelu", Standardise: true}, 3e-3, 4, 0, 50},
+	"sfno":           {operators.SFNO{Width: 16, Modes: 8, Standardise: true}, 3e-3, 4, 0, 100},
+	"sfno-eps1":      {operators.SFNOEps1{Width: 16, Modes: 8, Standardise: true}, 3e-3, 4, 0, 100},
+	"sfno-eps2":      {twoStages(16, 8, 9), 3e-3, 4, 0, 100},
+	"mean":           {model: operators.Mean{}},
+	"linear":         {model: operators.Linear{}},
 }
 
 // smokeModels are about the smallest that run. Compiling them is most of their cost.
 var smokeModels = map[string]operators.Model{
-	"transformer": operators.Transformer{Width: 8, Layers: 1},
-	"memory":      operators.Memory{Filters: 8, Width: 8, Layers: 1, Modes: 4},
-	"fno":         operators.FNO{Width: 4, Modes: 3, Blocks: 1, Standardise: true},
-	"sfno":        operators.SFNO{Width: 4, Modes: 3, Blocks: 1, Standardise: true},
-	"sfno-eps1":   operators.SFNOEps1{Width: 4, Modes: 3, Blocks: 1, Standardise: true},
-	"sfno-eps2":   operators.SFNOEps2{Blocks: []int{1}, Widths: []int{4}, Modes: []int{3}, Standardise: true},
+	"transformer":    operators.Transformer{Width: 8, Layers: 1},
+	"deeponet":       operators.DeepONet{Basis: 8, Width: 8, Layers: 1},
+	"deeponet-2step": operators.TwoStepDeepONet{Basis: 8, Width: 8, Layers: 1},
+	"ditto":          operators.DiTTO{Width: 4, Levels: []int{1}, Heads: 1, HeadWidth: 4, Groups: 1},
+	"memory":         operators.Memory{Filters: 8, Width: 8, Layers: 1, Modes: 4},
+	"fno":            operators.FNO{Width: 4, Modes: 3, Blocks: 1, Standardise: true},
+	"sfno":           operators.SFNO{Width: 4, Modes: 3, Blocks: 1, Standardise: true},
+	"sfno-eps1":      operators.SFNOEps1{Width: 4, Modes: 3, Blocks: 1, Standardise: true},
+	"sfno-eps2":      operators.SFNOEps2{Blocks: []int{1}, Widths: []int{4}, Modes: []int{3}, Standardise: true},
+	"mean":           operators.Mean{},
+	"linear":         operators.Linear{Components: 8},
 }
 
 // twoStages is an sFNO+ε v2 as deep as the other Fourier models. It has no
