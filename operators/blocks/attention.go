@@ -104,21 +104,25 @@ func heads(tokens, weight *graph.Node, normalised bool) *graph.Node {
 // that they share. Out is [heads, V's width, width], or nil for the identity.
 func linearAttention(q, k, v, out *graph.Node) *graph.Node {
 	batch, n, count, width := k.Shape().Dim(0), k.Shape().Dim(1), k.Shape().Dim(2), k.Shape().Dim(3)
-	k, v = gradients.Stored(k), gradients.Stored(v)
-	var features *graph.Node // VᵀK, [batch, V's width, heads, width]: XLA copies the first factor
+	var mix *graph.Node // KᵀV, [batch, heads, width, V's width]
 	if v.Shape().Dim(2) == 1 {
-		features = graph.Reshape(graph.Einsum("bnv,bnk->bvk", mergeHeads(v), mergeHeads(k)), batch, -1, count, width)
+		mix = graph.Einsum("bnk,bnv->bkv", gradients.Stored(mergeHeads(k)), gradients.Stored(mergeHeads(v)))
+		mix = graph.Reshape(mix, batch, count, width, -1)
 	} else {
-		features = graph.Transpose(graph.Einsum("bnhv,bnhk->bhvk", v, k), 1, 2)
+		mix = graph.Einsum("bnhk,bnhv->bhkv", gradients.Stored(k), gradients.Stored(v))
 	}
-	var mix *graph.Node // [heads, width, batch, width]
-	if out == nil {
-		mix = graph.DivScalar(graph.TransposeAllAxes(features, 2, 3, 0, 1), n)
-	} else {
-		mix = graph.Einsum("hkbv,hvo->hkbo", graph.TransposeAllAxes(features, 2, 3, 0, 1), graph.DivScalar(out, n))
+	// Every transpose here leaves the last axis alone, so it moves whole rows.
+	switch {
+	case out == nil:
+		mix = graph.DivScalar(mix, n)
+	case count == 1:
+		mix = Apply(mix, graph.DivScalar(graph.Squeeze(out, 0), n))
+	default:
+		rows := graph.Reshape(graph.TransposeAllAxes(mix, 1, 2, 0, 3), count, width*batch, -1)
+		mix = graph.Einsum("hrv,hvo->hro", rows, graph.DivScalar(out, n))
+		mix = graph.Transpose(graph.Reshape(mix, count*width, batch, width), 0, 1)
 	}
-	mix = graph.Transpose(graph.Reshape(mix, count*width, batch, width), 0, 1)
-	return batchProduct(mergeHeads(q), mix)
+	return batchProduct(mergeHeads(q), graph.Reshape(mix, batch, count*width, width))
 }
 
 func softmaxAttention(q, k, v, out *graph.Node) *graph.Node {

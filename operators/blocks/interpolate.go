@@ -43,7 +43,9 @@ func batchProduct(a, b *graph.Node) *graph.Node {
 	case b.Shape().Dim(0) == 1:
 		return Apply(a, graph.Squeeze(b, 0))
 	default:
-		return graph.Einsum("mk,bkn->bmn", graph.Squeeze(a, 0), b)
+		// One wide product.
+		wide := Apply(graph.Squeeze(a, 0), graph.Reshape(graph.Transpose(b, 0, 1), b.Shape().Dim(1), -1))
+		return graph.Transpose(graph.Reshape(wide, -1, b.Shape().Dim(0), b.Shape().Dim(2)), 0, 1)
 	}
 }
 

@@ -31,8 +31,8 @@ func (r Rotary) Apply(x *graph.Node) *graph.Node {
 	}
 	var cosines, sines []*graph.Node
 	for axis := range axes {
-		angles := r.angles(axis, d/axes)
-		cos, sin := gradients.Stored(graph.Cos(angles)), gradients.Stored(graph.Sin(angles))
+		turns := r.turns(axis, d/axes)
+		cos, sin := gradients.Stored(cosine(turns)), gradients.Stored(sine(turns))
 		cosines, sines = append(cosines, cos, cos), append(sines, graph.Neg(sin), sin)
 	}
 	cos, sin := gradients.Stored(Join(cosines...)), gradients.Stored(Join(sines...))
@@ -41,22 +41,40 @@ func (r Rotary) Apply(x *graph.Node) *graph.Node {
 	return graph.Add(graph.Mul(x, cos), graph.Mul(swapped, sin))
 }
 
-// angles is θ, [1 or batch, tokens, 1, d/2]. It reaches thousands of radians,
+// turns is θ/2π, [1 or batch, tokens, 1, d/2]. θ reaches thousands of radians,
 // so whole turns are removed in float64.
-func (r Rotary) angles(axis, d int) *graph.Node {
+func (r Rotary) turns(axis, d int) *graph.Node {
 	rates := make([]float64, d/2)
 	for i := range rates {
 		rates[i] = r.Turns[axis] * math.Pow(10000, -2*float64(i)/float64(d)) / (2 * math.Pi)
 	}
 	x := graph.ConvertDType(graph.InsertAxes(graph.SliceAxis(r.Positions, 2, graph.AxisElem(axis)), -1), dtypes.Float64)
 	turns := graph.Mul(x, alongLast(graph.Const(x.Graph(), rates), x))
-	return graph.ConvertDType(graph.MulScalar(graph.Sub(turns, graph.Floor(turns)), 2*math.Pi), r.Positions.DType())
+	return graph.ConvertDType(graph.Sub(turns, graph.Floor(turns)), r.Positions.DType())
 }
+
+// sine is sin 2πt. XLA's own is not vectorised on a CPU, so float32 takes a Taylor series, good to its last bits.
+func sine(t *graph.Node) *graph.Node {
+	if t.DType() == dtypes.Float64 {
+		return graph.Sin(graph.MulScalar(t, 2*math.Pi))
+	}
+	// With k whole half turns and |x| ≤ π/2, sin(kπ + x) = (−1)ᵏ·sin x.
+	whole := graph.MulScalar(graph.Floor(graph.AddScalar(graph.MulScalar(t, 2), 0.5)), 0.5)
+	sign := graph.OneMinus(graph.MulScalar(graph.Sub(whole, graph.Floor(whole)), 4))
+	x := graph.MulScalar(graph.Sub(t, graph.StopGradient(whole)), 2*math.Pi)
+	square, series := graph.Square(x), graph.ScalarOne(t.Graph(), t.DType())
+	for power := 13.0; power > 1; power -= 2 {
+		series = graph.OneMinus(graph.Mul(graph.MulScalar(square, 1/(power*(power-1))), series))
+	}
+	return graph.Mul(graph.Mul(x, series), graph.StopGradient(sign))
+}
+
+func cosine(t *graph.Node) *graph.Node { return sine(graph.AddScalar(t, 0.25)) }
 
 // FourierFeatures is [sin 2πyB, cos 2πyB] for y [..., axes], with 2·count
 // channels (Tancik et al., 2020). B is "frequencies", drawn once and not trained.
 func FourierFeatures(s *Scope, y *graph.Node, count int, deviation float64) *graph.Node {
 	frequencies := s.Frozen().Weight("frequencies", Normal(deviation), y.Shape().Dim(-1), count)
-	phase := graph.MulScalar(Apply(y, frequencies), 2*math.Pi)
-	return Join(graph.Sin(phase), graph.Cos(phase))
+	turns := Apply(y, frequencies)
+	return Join(gradients.Stored(sine(turns)), gradients.Stored(cosine(turns)))
 }
