@@ -24,10 +24,13 @@ func Models() []string { return slices.Sorted(maps.Keys(models)) }
 // long, every model's recipe takes about as long as the default model's on 2 cores.
 func (e Experiment) WithModel(name string) Experiment {
 	model, known := models[name]
+	own, isOwn := e.Problem.(OwnProblem)
 	switch d := definitions[e.Name]; {
 	case e.fault != nil:
 	case !known:
 		e.fault = unknown("model", name, Models())
+	case isOwn:
+		e = own.tune(e, name)
 	case d.tune != nil:
 		e.Model = model
 		e = d.tune(e, name)

@@ -18,7 +18,7 @@ func newRuns(a *app) *cobra.Command {
 	var verify bool
 	runs := &cobra.Command{
 		Use:     "runs",
-		Short:   "List and remove stored runs, data sets and analyses",
+		Short:   "List, remove, export and import stored runs and data sets",
 		Example: "  oplab runs\n  oplab runs --verify\n  oplab runs rm d677",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.listStore(cmd, verify) },
@@ -41,6 +41,7 @@ func newRuns(a *app) *cobra.Command {
 			return a.report(cmd, map[string]any{"removed": ids}, "Removed "+strings.Join(ids, ", ")+"\n")
 		},
 	})
+	runs.AddCommand(newExport(a), newImport(a))
 	return runs
 }
 

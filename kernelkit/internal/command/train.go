@@ -1,11 +1,14 @@
 package command
 
 import (
+	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/oplab/oplab/kernelkit/experiment"
+	"github.com/oplab/oplab/kernelkit/internal/arrays"
 	"github.com/oplab/oplab/kernelkit/lab"
 )
 
@@ -28,15 +31,22 @@ func newTrain(a *app) *cobra.Command {
 	var model, optimizer, preset string
 	var seed uint64
 	var steps int
+	var files experiment.Files
+	var layouts []string
 	train := &cobra.Command{
-		Use:   "train EXPERIMENT",
-		Short: "Train an experiment, or resume it",
+		Use:   "train {EXPERIMENT | --inputs FILE --targets FILE}",
+		Short: "Train on an experiment or on your own arrays, or resume",
 		Long: "Train an experiment, or resume it. A finished run comes from the store at once.\n\n" +
 			"Experiments: " + strings.Join(experiment.Names(), ", "),
-		Example: "  oplab train smooth-1\n  oplab train smooth-3 --optimizer adam --preset long --seed 2 --json",
-		Args:    cobra.ExactArgs(1),
+		Example: "  oplab train smooth-1\n  oplab train smooth-3 --optimizer adam --preset long --seed 2 --json\n" +
+			"  oplab train --inputs darcy.mat:coeff --targets darcy.mat:sol --model fno",
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			e := experiment.Named(args[0], experiment.Preset(preset)).WithSeed(seed)
+			e, err := chooseExperiment(cmd, args, files, layouts, experiment.Preset(preset))
+			if err != nil {
+				return err
+			}
+			e = e.WithSeed(seed)
 			if model != "" {
 				e = e.WithModel(model)
 			}
@@ -60,5 +70,34 @@ func newTrain(a *app) *cobra.Command {
 	flags.StringVar(&preset, "preset", string(experiment.CurrentPreset()), "smoke, quick, long or paper; OPLAB_PRESET sets the default")
 	flags.Uint64Var(&seed, "seed", 0, "the seed of the first weights, the batches and dropout")
 	flags.IntVar(&steps, "steps", 0, "the number of training steps (default: the preset's)")
+	flags.StringArrayVar(&files.Inputs, "inputs", nil, "your input fields as FILE[:NAME], samples first; repeat it to join files")
+	flags.StringArrayVar(&files.Targets, "targets", nil, "your target fields, in the same way")
+	flags.StringArrayVar(&files.Params, "params", nil, "each sample's scalars, if any")
+	flags.StringArrayVar(&files.TestInputs, "test-inputs", nil, "a test set of its own, on any grid (default: set aside from the inputs)")
+	flags.StringArrayVar(&files.TestTargets, "test-targets", nil, "its targets")
+	flags.StringArrayVar(&files.TestParams, "test-params", nil, "its scalars")
+	flags.IntVar(&files.Validation, "validation", 0, "how many of your samples to set aside for validation (default: a tenth)")
+	flags.IntVar(&files.Test, "test", 0, "how many to set aside for the test (default: a tenth)")
+	flags.StringSliceVar(&layouts, "layout", nil, "the axes of inputs and of targets, such as ncxy,nxy (default: found from the shapes)")
 	return train
+}
+
+func chooseExperiment(cmd *cobra.Command, args []string, files experiment.Files, layouts []string, preset experiment.Preset) (experiment.Experiment, error) {
+	own := len(layouts) > 0 || !reflect.ValueOf(files).IsZero()
+	switch {
+	case own == (len(args) == 1):
+		return experiment.Experiment{}, fmt.Errorf("name either an experiment (%s) or your files, with --inputs and --targets", strings.Join(experiment.Names(), ", "))
+	case !own:
+		return experiment.Named(args[0], preset), nil
+	case len(layouts) > 2:
+		return experiment.Experiment{}, fmt.Errorf("--layout has %d parts: give one for both arrays, or two", len(layouts))
+	case len(layouts) > 0:
+		files.InputLayout, files.TargetLayout = experiment.Layout(layouts[0]), experiment.Layout(layouts[len(layouts)-1])
+	}
+	e, err := experiment.FromFiles(cmd.Context(), files)
+	if problem, ok := e.Problem.(experiment.OwnProblem); ok {
+		cmd.PrintErrf("Read the inputs as %s and the targets as %s, on a grid of %s (n samples, x and y grid, c channels; --layout changes that).\n",
+			problem.InputLayout, problem.TargetLayout, arrays.FormatShape(problem.Grid))
+	}
+	return e.WithPreset(preset), err
 }

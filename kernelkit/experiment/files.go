@@ -1,0 +1,184 @@
+package experiment
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/oplab/oplab/kernelkit/internal/arrays"
+	"github.com/oplab/oplab/operators/dataset"
+)
+
+// Files names a user's arrays, samples first, on an evenly spaced 1D or 2D
+// grid. Each entry is FILE or FILE:NAME, in any format that `oplab inspect`
+// reads. Several are joined along the samples, in the order given.
+type Files struct {
+	Inputs, Targets []string
+	// Params are each sample's scalars, [samples] or [samples, count]. They are optional.
+	Params []string
+	// InputLayout and TargetLayout are found from the shapes when empty.
+	InputLayout, TargetLayout Layout
+	// TestInputs, TestTargets and TestParams are a test set of their own, on any
+	// grid. Without them, Test samples are set aside at random.
+	TestInputs, TestTargets, TestParams []string
+	// Validation and Test count the samples set aside. Zero is a tenth.
+	Validation, Test int
+	// Seed chooses those samples.
+	Seed uint64
+}
+
+// FromFiles reads the files, and gives an experiment on them at the current
+// preset, with an FNO. The store knows the data by their values, not by their
+// paths.
+func FromFiles(ctx context.Context, f Files) (Experiment, error) {
+	var problem OwnProblem
+	all, err := problem.read(ctx, f.Inputs, f.Targets, f.Params, [2]Layout{f.InputLayout, f.TargetLayout})
+	if err != nil {
+		return Experiment{}, err
+	}
+	orTenth := func(count int) int { return cmp.Or(count, max(all.Len()/10, 1)) }
+	if len(f.TestInputs)+len(f.TestTargets)+len(f.TestParams) == 0 {
+		data, err := all.Split(orTenth(f.Validation), orTenth(f.Test), f.Seed)
+		if err != nil {
+			return Experiment{}, err
+		}
+		return problem.experiment(data), nil
+	}
+	test, err := new(OwnProblem).read(ctx, f.TestInputs, f.TestTargets, f.TestParams, [2]Layout{problem.InputLayout, problem.TargetLayout})
+	if err != nil {
+		return Experiment{}, fmt.Errorf("the test set: %w", err)
+	}
+	validation := orTenth(f.Validation)
+	if validation < 1 || validation >= all.Len() || f.Test != 0 {
+		return Experiment{}, fmt.Errorf("cannot set aside %d validation and %d test samples of %d: with a test set of its own, "+
+			"the first must be from 1 to %d and the second 0", validation, f.Test, all.Len(), all.Len()-1)
+	}
+	order := rand.New(rand.NewPCG(f.Seed, 0)).Perm(all.Len())
+	return problem.experiment(dataset.Data{Validation: all.Pick(order[:validation]...), Train: all.Pick(order[validation:]...), Test: test}), nil
+}
+
+// read makes a set of the files, and notes in p how they are laid out.
+func (p *OwnProblem) read(ctx context.Context, inputs, targets, params []string, given [2]Layout) (set dataset.Set, err error) {
+	if len(inputs) == 0 || len(targets) == 0 {
+		return set, errors.New("name files of both inputs and targets")
+	}
+	in, err := arrays.ReadJoined(ctx, inputs, os.Stderr)
+	if err != nil {
+		return set, err
+	}
+	out, err := arrays.ReadJoined(ctx, targets, os.Stderr)
+	if err != nil {
+		return set, err
+	}
+	found, err := inferLayouts(in.Shape, out.Shape, given)
+	if err == nil && in.Shape[0] != out.Shape[0] {
+		err = fmt.Errorf("there are %d inputs but %d targets", in.Shape[0], out.Shape[0])
+	}
+	if err == nil {
+		p.InputLayout, p.TargetLayout, p.ComplexTargets = found[0], found[1], out.IsComplex()
+		set, err = setOf(ctx, p.InputLayout, in, params)
+	}
+	if err == nil {
+		set.Targets, err = p.TargetLayout.toField(out)
+	}
+	if err == nil {
+		err = set.Check()
+	}
+	if err != nil {
+		return set, fmt.Errorf("%s and %s: %w", strings.Join(inputs, ", "), strings.Join(targets, ", "), err)
+	}
+	return set, nil
+}
+
+func setOf(ctx context.Context, layout Layout, inputs arrays.Array, params []string) (set dataset.Set, err error) {
+	if set.Inputs, err = layout.toField(inputs); err != nil || len(params) == 0 {
+		return set, err
+	}
+	scalars, err := arrays.ReadJoined(ctx, params, os.Stderr)
+	if err != nil {
+		return set, err
+	}
+	if set.Params.Shape = slices.Clone(scalars.Shape); len(scalars.Shape) == 1 {
+		set.Params.Shape = append(set.Params.Shape, 1)
+	}
+	if set.Params.Values, err = scalars.Float32s(); err != nil {
+		return set, fmt.Errorf("the params in %s: %w", strings.Join(params, ", "), err)
+	}
+	return set, nil
+}
+
+// ReadInputs reads files as inputs for a model of this experiment. They have the
+// layout of the files that it was trained on, or else [samples, grid…] with an
+// optional last axis of channels. A built-in problem's mesh is kept.
+func (e Experiment) ReadInputs(ctx context.Context, inputs, params []string) (dataset.Set, error) {
+	in, err := arrays.ReadJoined(ctx, inputs, os.Stderr)
+	if err != nil {
+		return dataset.Set{}, err
+	}
+	var like dataset.Set
+	own, _ := e.Problem.(OwnProblem)
+	layout := own.InputLayout
+	if layout == "" {
+		if like, err = e.TestSet(ctx); err != nil {
+			return dataset.Set{}, err
+		}
+		if layout = Layout("nxy"[:min(1+len(like.Grid()), 3)]); len(in.Shape) > len(layout) {
+			layout += "c"
+		}
+	}
+	set, err := setOf(ctx, layout, in, params)
+	if err == nil {
+		set.Axes, err = meshLike(like, set.Grid())
+	}
+	if err == nil {
+		err = set.Check()
+	}
+	if err != nil {
+		return set, fmt.Errorf("%s: %w", strings.Join(inputs, ", "), err)
+	}
+	return set, nil
+}
+
+// meshLike gives a grid the coordinates of a problem's own samples, stretching those that are evenly spaced.
+func meshLike(like dataset.Set, grid []int) (axes []dataset.Array, err error) {
+	for i, axis := range like.Axes {
+		own := like.Coordinates(0, i)
+		even := func(n int) []float64 { return floats.Span(make([]float64, n), own[0], own[len(own)-1]) }
+		switch {
+		case len(axis.Shape) > 1:
+			return nil, errors.New("each sample of this experiment has a mesh of its own: build a dataset.Set, and use Run.Predict")
+		case grid[i] == len(own):
+		case min(grid[i], len(own)) > 1 && floats.EqualApprox(own, even(len(own)), 1e-5):
+			axis = dataset.NewArray(even(grid[i]))
+		default:
+			return nil, fmt.Errorf("axis %d has %d nodes, but the experiment's uneven mesh has %d", i, grid[i], len(own))
+		}
+		axes = append(axes, axis)
+	}
+	return axes, nil
+}
+
+// WritePredictions saves [samples, grid…, channels] as .npy or .csv, in the
+// layout of the target files that the experiment was trained on. Other
+// experiments give [samples, grid…], with a last axis if there are several channels.
+func (e Experiment) WritePredictions(path string, predictions dataset.Array) error {
+	if err := (dataset.Set{Inputs: predictions}).Check(); err != nil {
+		return fmt.Errorf("the predictions cannot be saved: %w", err)
+	}
+	own, _ := e.Problem.(OwnProblem)
+	if own.TargetLayout != "" {
+		return arrays.Write(path, own.TargetLayout.fromField(predictions, own.ComplexTargets))
+	}
+	shape := predictions.Shape
+	if shape[len(shape)-1] == 1 {
+		shape = shape[:len(shape)-1]
+	}
+	return arrays.Write(path, arrays.New(predictions.Values, shape...))
+}

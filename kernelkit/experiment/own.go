@@ -1,0 +1,100 @@
+package experiment
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/oplab/oplab/operators"
+	"github.com/oplab/oplab/operators/dataset"
+	"github.com/oplab/oplab/operators/fit"
+	"github.com/oplab/oplab/operators/optim"
+)
+
+// OwnProblem is a user's data set, known by its contents. FromFiles and FromData make one.
+type OwnProblem struct {
+	// Digest is the SHA-256 of every shape and value.
+	Digest string
+	// Grid is that of the training part.
+	Grid []int
+	// The layouts of the files, if any, in which predictions are read and written.
+	InputLayout, TargetLayout Layout
+	ComplexTargets            bool
+	// Names label figures, and are not part of the key.
+	Names Labels `json:"-"`
+
+	data *dataset.Data `json:"-"` //nolint:govet // the store's key reads the tag
+}
+
+// FromData is an experiment on samples that are in memory, at the current preset, with an FNO.
+// The samples must not be changed afterwards.
+func FromData(data dataset.Data) Experiment { return OwnProblem{}.experiment(data) }
+
+func (p OwnProblem) experiment(data dataset.Data) Experiment {
+	digest := sha256.New()
+	for _, set := range []dataset.Set{data.Train, data.Validation, data.Test} {
+		if err := set.Check(); err != nil {
+			return Experiment{fault: fmt.Errorf("each of the data's three parts needs samples: %w", err)}
+		}
+		for _, a := range append([]dataset.Array{set.Inputs, set.Params, set.Targets}, set.Axes...) {
+			fmt.Fprint(digest, a.Shape)
+			for chunk := range slices.Chunk(a.Values, 1<<16) {
+				_ = binary.Write(digest, binary.LittleEndian, chunk) // a hash takes every write
+			}
+		}
+	}
+	p.Digest, p.Grid, p.data = fmt.Sprintf("%x", digest.Sum(nil)), data.Train.Grid(), &data
+	return Experiment{Name: "your data", Problem: p}.WithPreset(CurrentPreset())
+}
+
+// Generate implements [Problem].
+func (p OwnProblem) Generate(context.Context, func(done, total int)) (dataset.Data, error) {
+	if p.data == nil {
+		return dataset.Data{}, errors.New("this run's data are not in the store: import them, or read their files again with experiment.FromFiles")
+	}
+	return *p.data, nil
+}
+
+// Labels implements [Problem].
+func (p OwnProblem) Labels() Labels { return p.Names }
+
+// tune fits the named model to the grid. Every model gets the same steps, not the same time.
+func (p OwnProblem) tune(e Experiment, name string) Experiment {
+	shortest := slices.Min(append([]int{1 << 20}, p.Grid...))
+	modes, padding := min(max(shortest/2, 1), 12), max(shortest/8, 1)
+	width := pick(e.Preset, 4, 24, 32, 32)
+	phase := fit.Phase{Optimizer: optim.SOAP{}, Rate: 3e-3, Steps: pick(e.Preset, 10, 1000, 10_000, 100_000), Batch: 16}
+	e.Model = models[name]
+	switch e.Model.(type) {
+	case operators.FNO:
+		e.Model = operators.FNO{Width: width, Modes: modes, Padding: padding, Activation: "gelu", Standardise: true}
+	case operators.SFNO:
+		e.Model = operators.SFNO{Width: width, Modes: modes, Padding: padding, Standardise: true}
+	case operators.SFNOEps1:
+		e.Model = operators.SFNOEps1{Width: width, Modes: modes, Padding: padding, Standardise: true}
+	case operators.SFNOEps2:
+		e.Model = twoStages(width, modes, padding)
+	case operators.Transformer:
+		if len(p.Grid) == 2 && p.Grid[0]*p.Grid[1] > 1024 {
+			e.Model, phase.Queries = operators.Transformer{Tokens: []int{min(p.Grid[0], 32), min(p.Grid[1], 32)}}, 1024
+		}
+	}
+	e.Recipe = fit.Recipe{phase}
+	return e
+}
+
+// WithPreset is the experiment at another preset, with that preset's default model and recipe.
+func (e Experiment) WithPreset(preset Preset) Experiment {
+	own, ok := e.Problem.(OwnProblem)
+	switch {
+	case e.fault != nil:
+		return e
+	case !ok:
+		return Named(e.Name, preset).WithSeed(e.Seed)
+	}
+	e.Preset, e.fault = preset, preset.check()
+	return own.tune(e, "fno")
+}

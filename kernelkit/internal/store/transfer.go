@@ -1,0 +1,116 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// Export copies a finished entry to dir, which must not exist. The folder appears whole or not at all.
+func (e *Entry) Export(dir string) error {
+	if !e.Finished() {
+		return fmt.Errorf("%s is not finished, so it cannot be exported", e.ref())
+	}
+	dir = filepath.Clean(dir)
+	if _, err := os.Lstat(dir); err == nil {
+		return fmt.Errorf("%s exists already: name a new folder", dir)
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp(filepath.Dir(dir), ".oplab-export-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	return e.copyTo(filepath.Join(scratch, "entry"), dir)
+}
+
+// copyTo writes the entry, checking each file, to a new folder, and then renames that to dir.
+func (e *Entry) copyTo(scratch, dir string) error {
+	if err := os.Mkdir(scratch, 0o777); err != nil {
+		return err
+	}
+	write := func(name string, data []byte, err error) error {
+		if err == nil {
+			_, err = writeFile(scratch, name, func(w io.Writer) error { _, err := w.Write(data); return err })
+		}
+		return err
+	}
+	for _, name := range e.Names() {
+		data, err := e.readBytes(name)
+		if err := write(e.Files[name].Path, data, err); err != nil {
+			return err
+		}
+	}
+	manifest, err := os.ReadFile(filepath.Join(e.Dir, manifestName))
+	if err := errors.Join(write(manifestName, manifest, err), syncFolder(scratch)); err != nil {
+		return err
+	}
+	if err := os.Rename(scratch, dir); err != nil {
+		return err
+	}
+	return syncFolder(filepath.Dir(dir))
+}
+
+// Import adds the entry that Export wrote to dir. If the store has that entry
+// finished already, it keeps its own, and reports false.
+func (s Store) Import(ctx context.Context, dir string) (entry *Entry, added bool, err error) {
+	source, err := loadExported(dir)
+	if err != nil {
+		return nil, false, fmt.Errorf("cannot import %s: %w", dir, err)
+	}
+	key := Key{source.Kind, source.ID, source.Settings}
+	writer, err := s.Lock(ctx, key, nil)
+	if err != nil {
+		return nil, false, err
+	}
+	defer writer.Unlock()
+	if own := writer.Entry(); own.Finished() {
+		return own, false, nil
+	} else if own != nil {
+		return nil, false, fmt.Errorf("cannot import %s: this store has the same %s half done; remove that with `oplab runs rm %s`", dir, own.Kind, own.ID)
+	}
+	defer writer.removeUnlisted()
+	scratch, err := s.clearScratch(key.ID)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(s.path(source.ref())), 0o777)
+	}
+	if err == nil {
+		err = source.copyTo(scratch, s.path(source.ref()))
+	}
+	if errors.Is(err, ErrDamaged) {
+		err = errors.New("a file is missing or does not match its checksum; copy the folder again")
+	}
+	if err != nil {
+		return nil, false, fmt.Errorf("cannot import %s: %w", dir, err)
+	}
+	entry, err = s.Get(key)
+	return entry, true, err
+}
+
+func loadExported(dir string) (*Entry, error) {
+	var named Entry
+	manifest, err := os.ReadFile(filepath.Join(dir, manifestName))
+	if err == nil {
+		err = json.Unmarshal(manifest, &named)
+	}
+	if err == nil {
+		err = Key{Kind: named.Kind, ID: named.ID}.check()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("it is not a folder from `oplab runs export`: %w", err)
+	}
+	source, err := load(named.ref(), dir)
+	if errors.Is(err, ErrDamaged) {
+		return nil, fmt.Errorf("its %s was changed; copy the folder again", manifestName)
+	}
+	if err == nil && !source.Finished() {
+		return nil, errors.New("its entry is not finished")
+	}
+	return source, err
+}
