@@ -15,6 +15,9 @@ func (e Experiment) Data(ctx context.Context) (dataset.Data, error) { return e.L
 
 // Load is Data that reports the progress of any generation.
 func (e Experiment) Load(ctx context.Context, progress func(done, total int)) (data dataset.Data, err error) {
+	if p, ok := e.Problem.(sharded); ok && e.fault == nil {
+		return loadSharded(ctx, e.Name, p, progress)
+	}
 	entry, err := e.stored(ctx, progress)
 	for name, set := range partsOf(&data) {
 		if err == nil {
@@ -26,6 +29,10 @@ func (e Experiment) Load(ctx context.Context, progress func(done, total int)) (d
 
 // TestSet is the test part of Data. It reads no other.
 func (e Experiment) TestSet(ctx context.Context) (dataset.Set, error) {
+	if p, ok := e.Problem.(sharded); ok && e.fault == nil {
+		_, sizes, seed := p.split()
+		return joinShards(ctx, e.Name, p, testStream(seed), sizes.Test, func(int) {})
+	}
 	entry, err := e.stored(ctx, nil)
 	if err != nil {
 		return dataset.Set{}, err

@@ -8,10 +8,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/oplab/oplab/operators"
 	"github.com/oplab/oplab/operators/dataset"
 	"github.com/oplab/oplab/operators/fit"
-	"github.com/oplab/oplab/operators/optim"
 )
 
 // OwnProblem is a user's data set, known by its contents. FromFiles and FromData make one.
@@ -63,26 +61,8 @@ func (p OwnProblem) Labels() Labels { return p.Names }
 
 // tune fits the named model to the grid. Every model gets the same steps, not the same time.
 func (p OwnProblem) tune(e Experiment, name string) Experiment {
-	shortest := slices.Min(append([]int{1 << 20}, p.Grid...))
-	modes, padding := min(max(shortest/2, 1), 12), max(shortest/8, 1)
-	width := pick(e.Preset, 4, 24, 32, 32)
-	phase := fit.Phase{Optimizer: optim.SOAP{}, Rate: 3e-3, Steps: pick(e.Preset, 10, 1000, 10_000, 100_000), Batch: 16}
-	e.Model = models[name]
-	switch e.Model.(type) {
-	case operators.FNO:
-		e.Model = operators.FNO{Width: width, Modes: modes, Padding: padding, Activation: "gelu", Standardise: true}
-	case operators.SFNO:
-		e.Model = operators.SFNO{Width: width, Modes: modes, Padding: padding, Standardise: true}
-	case operators.SFNOEps1:
-		e.Model = operators.SFNOEps1{Width: width, Modes: modes, Padding: padding, Standardise: true}
-	case operators.SFNOEps2:
-		e.Model = twoStages(width, modes, padding)
-	case operators.Transformer:
-		if len(p.Grid) == 2 && p.Grid[0]*p.Grid[1] > 1024 {
-			e.Model, phase.Queries = operators.Transformer{Tokens: []int{min(p.Grid[0], 32), min(p.Grid[1], 32)}}, 1024
-		}
-	}
-	e.Recipe = fit.Recipe{phase}
+	e.Model, e.Recipe = sizedFor(p.Grid, name, pick(e.Preset, 12, 24, 32, 32), 12,
+		fit.Phase{Steps: pick(e.Preset, 10, 1000, 10_000, 100_000), Batch: 16})
 	return e
 }
 

@@ -10,7 +10,7 @@ import (
 // fields can hold. A stored run's settings are read back with them.
 func Parts() []any {
 	parts := []any{
-		SmoothProblem{}, LIFProblem{}, DiffusionProblem{}, OwnProblem{},
+		SmoothProblem{}, LIFProblem{}, DiffusionProblem{}, WaveProblem{}, OwnProblem{},
 		operators.OFormer{},
 		optim.Adam{}, optim.AdamW{}, optim.LBFGS{}, optim.Lion{}, optim.SOAP{},
 		optim.Constant{}, optim.OneCycle{}, optim.Polynomial{}, optim.Stepwise{},

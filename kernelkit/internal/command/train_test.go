@@ -111,11 +111,11 @@ func TestTrainNamesFaultsInFiles(t *testing.T) {
 	u[3*17] = math.NaN()
 	save(t, "nan.npy", u, 20, 17)
 	for line, want := range map[string]string{
-		"train":                                        "either an experiment",
-		"train smooth-1 --inputs f.npy":                "either an experiment",
-		"train --inputs f.npy":                         "both inputs and targets",
-		"train --inputs f.npy --targets short.npy":     "20 inputs but 10 targets",
-		"train --inputs f.npy --targets nan.npy":       "nan.npy: targets hold NaN in sample 3",
+		"train":                                          "either an experiment",
+		"train smooth-1 --inputs f.npy":                  "either an experiment",
+		"train --inputs f.npy":                           "both inputs and targets",
+		"train --inputs f.npy --targets short.npy":       "20 inputs but 10 targets",
+		"train --inputs f.npy --targets nan.npy":         "nan.npy: targets hold NaN in sample 3",
 		"train --inputs f.npy --targets f.npy --test 19": "cannot set aside",
 	} {
 		refused(t, line, want)
