@@ -89,3 +89,15 @@ func TestThePaperPresetFollowsTheAuthorsCode(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+// A new sum needs a new Revision, or stores would serve stale shards.
+func TestWaveDataMoveOnlyWithTheRevision(t *testing.T) {
+	p := problem[experiment.WaveProblem]("helmholtz-12", experiment.Smoke)
+	var sum float64
+	for i, v := range generate(t, p).Test.Targets.Floats() {
+		sum += v * math.Sin(float64(i*i))
+	}
+	if p.Revision() != 1 || math.Abs(sum-(-0.871310)) > 1e-5 {
+		t.Errorf("revision %d has the sum %.6f: raise the revision, and record both", p.Revision(), sum)
+	}
+}
