@@ -13,6 +13,7 @@ import (
 )
 
 // Curves shows each run's training loss and validation error against the step.
+// A dashed line marks where a recipe changes its optimizer.
 func Curves(runs ...*Run) kernelkit.View {
 	return func() (any, error) {
 		grid := plotting.Grid{ShareY: true}
@@ -36,6 +37,11 @@ func curve(e experiment.Experiment, steps int, history []fit.Point) plotting.Lin
 	}
 	figure := plotting.Lines{Title: title(e) + "\n" + recipeName(e.Recipe), X: plotting.Axis{Label: "step", Max: float64(steps)},
 		Y: plotting.Axis{Label: "relative L2 error", Log: true}, Series: []plotting.Series{train, validation}}
+	for i := 1; i < len(e.Recipe); i++ {
+		if name := recipeName(e.Recipe[i : i+1]); name != recipeName(e.Recipe[i-1:i]) {
+			figure.VLines = append(figure.VLines, plotting.Reference{At: float64(e.Recipe[:i].Steps()), Label: name + " starts"})
+		}
+	}
 	if len(train.X) == 0 {
 		validation.Marker = plotting.Circle
 		figure.Series = []plotting.Series{validation}
@@ -51,7 +57,7 @@ func recipeName(recipe fit.Recipe) string {
 		if phase.Optimizer != nil {
 			name = reflect.Indirect(reflect.ValueOf(phase.Optimizer)).Type().Name()
 		}
-		names = append(names, name)
+		names = append(names, strings.Replace(name, "LBFGS", "L-BFGS", 1))
 	}
 	return strings.Join(slices.Compact(names), ", then ")
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/oplab/oplab/kernelkit"
+	"github.com/oplab/oplab/kernelkit/experiment"
 	"github.com/oplab/oplab/kernelkit/lab"
 	"github.com/oplab/oplab/plotting"
 )
@@ -36,5 +37,21 @@ func TestPublishedErrorsAreLabelled(t *testing.T) {
 	table := kernelkit.Must(lab.BesidePublished(train(t, small(40)))()).(kernelkit.Table)
 	if table.Rows[0][0] != "measured (smoke)" || !strings.HasPrefix(table.Rows[1][0].(string), "published") || table.Rows[1][4] != 4.7e-4 {
 		t.Errorf("the table is\n%v", table)
+	}
+}
+
+func TestEachExperimentStandsBesideItsOwnPublishedErrors(t *testing.T) {
+	run := func(name string) *lab.Run { return &lab.Run{Experiment: experiment.Named(name, experiment.Smoke)} }
+	tables := kernelkit.Must(lab.BesidePublished(run("smooth-1"), run("lif-2"), run("smooth-1"))()).([]kernelkit.Table)
+	if len(tables) != 2 || tables[0].Rows[2][4] != 4.7e-4 || tables[1].Rows[1][4] != 1.3e-2 {
+		t.Errorf("the tables are\n%v", tables)
+	}
+}
+
+func TestCurvesMarkAChangeOfOptimizer(t *testing.T) {
+	e := small(40).WithOptimizer("adam-lbfgs")
+	marks := kernelkit.Must(lab.Curves(&lab.Run{Experiment: e, Steps: 40})()).(plotting.Lines).VLines
+	if len(marks) != 1 || marks[0].At != 38 || marks[0].Label != "L-BFGS starts" {
+		t.Errorf("the marks are %v", marks)
 	}
 }
