@@ -66,6 +66,9 @@ func openPlugin() (*Device, error) {
 	if err := register(name, path); err != nil {
 		return nil, fmt.Errorf("cannot load the XLA plugin %s: %w; %s", path, err, remedy)
 	}
+	if name == "cpu" {
+		reuseScratch(path)
+	}
 	xla.EnableAutoInstall(false)
 	backend, err := xla.NewWithOptions(name, options)
 	if err != nil {
