@@ -20,9 +20,9 @@ const (
 // step is a segment's compiled training step. Whatever varies between steps,
 // runs or seeds is an input, so one compilation serves them all.
 type step struct {
-	// update selects the batch, and runs forward, backward and the optimizer.
+	// update runs the optimizer. For one piece it also selects the batch, and runs forward and backward.
 	update *trace.Program
-	// accumulate sums the pieces of a batch before its last, which update adds. It is nil for one piece.
+	// accumulate adds one piece's loss and gradients to the sums that update then takes. It is nil for one piece.
 	accumulate *trace.Program
 	trained    []string
 	noSums     trace.Tensors
@@ -30,32 +30,48 @@ type step struct {
 
 func (t *Trainer) compileStep(seg segment) (s *step, err error) {
 	s = &step{noSums: trace.Tensors{}}
+	whole := func(p *trace.Program) optim.Step { return t.piece(p, seg) }
+	if seg.Pieces > 1 {
+		whole = s.sums
+		s.accumulate, err = trace.Compile(t.network.backend, func(p *trace.Program) {
+			piece := t.piece(p, seg)
+			s.trained = piece.Names
+			names := append([]string{lossName}, piece.Names...)
+			for i, term := range append([]*graph.Node{piece.Loss}, piece.Gradients...) {
+				name := sumPrefix + names[i]
+				p.Output(name, graph.Add(term, p.Input(name, dtypes.Float32, term.Shape().Dimensions...)))
+				s.noSums[name] = tensors.FromShape(term.Shape())
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
 	s.update, err = trace.Compile(t.network.backend, func(p *trace.Program) {
 		pace := graph.Split(p.Input("pace", dtypes.Float32, 3), 0, 3)
-		state := &graphState{program: p, values: t.state, resumed: t.count > 0}
-		piece := t.piece(p, seg)
-		piece.Rate, piece.Momentum, piece.Count = graph.Reshape(pace[0]), graph.Reshape(pace[1]), graph.Reshape(pace[2])
-		piece.State, s.trained = state, piece.Names
-		for i, w := range seg.Optimizer.Update(piece) {
-			p.Output(trace.WeightPrefix+piece.Names[i], w)
+		batch := whole(p)
+		batch.Rate, batch.Momentum, batch.Count = graph.Reshape(pace[0]), graph.Reshape(pace[1]), graph.Reshape(pace[2])
+		batch.State, s.trained = &graphState{program: p, values: t.state, resumed: t.count > 0}, batch.Names
+		for i, w := range seg.Optimizer.Update(batch) {
+			p.Output(trace.WeightPrefix+batch.Names[i], w)
 		}
-		p.Output(lossName, piece.Loss)
-	})
-	if err != nil || seg.Pieces == 1 {
-		return s, err
-	}
-	s.accumulate, err = trace.Compile(t.network.backend, func(p *trace.Program) {
-		piece := t.piece(p, seg)
-		names := append([]string{lossName}, piece.Names...)
-		for i, sum := range append([]*graph.Node{piece.Loss}, piece.Gradients...) {
-			p.Output(sumPrefix+names[i], sum)
-			s.noSums[sumPrefix+names[i]] = tensors.FromShape(sum.Shape())
-		}
+		p.Output(lossName, batch.Loss)
 	})
 	return s, err
 }
 
-// piece traces the loss and gradients of one piece of a batch, added to those of the pieces before.
+// sums declares what accumulate has added up as inputs, so that the model is compiled only once.
+func (s *step) sums(p *trace.Program) optim.Step {
+	batch := optim.Step{Names: s.trained, Loss: p.Input(sumPrefix+lossName, dtypes.Float32)}
+	for _, name := range s.trained {
+		dims := s.noSums[sumPrefix+name].Shape().Dimensions
+		batch.Weights = append(batch.Weights, p.Input(trace.WeightPrefix+name, dtypes.Float32, dims...))
+		batch.Gradients = append(batch.Gradients, p.Input(sumPrefix+name, dtypes.Float32, dims...))
+	}
+	return batch
+}
+
+// piece traces the loss and gradients of one piece of a batch.
 func (t *Trainer) piece(p *trace.Program, seg segment) optim.Step {
 	cursor := graph.Split(p.Input("cursor", dtypes.Uint32, 2), 0, 2)
 	offset := graph.ConvertDType(graph.Reshape(cursor[0]), dtypes.Int32)
@@ -83,12 +99,6 @@ func (t *Trainer) piece(p *trace.Program, seg segment) optim.Step {
 		blocks.Refuse("%T has no weights to train", t.network.model)
 	}
 	piece.Gradients = graph.Gradient(piece.Loss, piece.Weights...)
-	if seg.Pieces > 1 {
-		piece.Loss = graph.Add(piece.Loss, p.Input(sumPrefix+lossName, dtypes.Float32))
-		for i, g := range piece.Gradients {
-			piece.Gradients[i] = graph.Add(g, p.Input(sumPrefix+piece.Names[i], dtypes.Float32, g.Shape().Dimensions...))
-		}
-	}
 	return piece
 }
 
@@ -104,20 +114,25 @@ func randomNodes(s *blocks.Scope, in blocks.Input, count int) *graph.Node {
 
 // run makes one step. Cursor gives a piece's place in the order of samples, and its random key.
 func (s *step) run(pieces int, cursor func(piece int) []uint32, sources ...trace.Tensors) (results trace.Tensors, err error) {
+	first := s.accumulate
+	if first == nil {
+		first = s.update
+	}
 	for piece := range pieces {
-		program := s.accumulate
-		if piece == pieces-1 {
-			program = s.update
-		}
 		sums, place := results, trace.Tensors{"cursor": tensors.FromFlatDataAndDimensions(cursor(piece), 2)}
-		results, err = program.Run(append([]trace.Tensors{place, sums, s.noSums}, sources...)...)
+		results, err = first.Run(append([]trace.Tensors{place, sums, s.noSums}, sources...)...)
 		place.Free()
 		sums.Free()
 		if err != nil {
 			return nil, err
 		}
 	}
-	return results, nil
+	if s.accumulate == nil {
+		return results, nil
+	}
+	sums := results
+	defer sums.Free()
+	return s.update.Run(append([]trace.Tensors{sums}, sources...)...)
 }
 
 func (s *step) free() {
