@@ -31,8 +31,19 @@ func stackBlocks(s *blocks.Scope, frame blocks.FourierFrame, width, count int,
 	return frame.Project(s, v)
 }
 
-// channelMLP is the sequential models' pointwise network: to four times the width, GELU, and back.
-func channelMLP(s *blocks.Scope, v *graph.Node) *graph.Node {
+// normThenMLP is MLP(LN(v)): blocks.LayerNorm "norm2", then blocks.MLP "mlp" to four
+// times the width and back. The norm's scale and shift, and the first bias, are
+// folded into the first matrix, so that their gradients need no sums over the field.
+func normThenMLP(s *blocks.Scope, v *graph.Node) *graph.Node {
 	width := v.Shape().Dim(-1)
-	return blocks.MLP(s.In("mlp"), v, 4*width, width)
+	norm, first := s.In("norm2"), s.In("mlp", 0)
+	scale, shift := norm.Weight("scale", blocks.Filled(1), width), norm.Weight("shift", blocks.Filled(0), width)
+	weight, bias := first.Weight("weight", blocks.FanIn(width), width, 4*width), first.Weight("bias", blocks.FanIn(width), 4*width)
+
+	// A normalised n has mean 0, so nA + b = (n + 1)·(A − its mean row + b/width).
+	a := graph.Mul(graph.Reshape(scale, -1, 1), weight)
+	b := graph.Add(graph.MatMul(graph.Reshape(shift, 1, -1), weight), graph.Reshape(bias, 1, -1))
+	folded := graph.Add(a, graph.DivScalar(graph.Sub(b, graph.ReduceAndKeep(a, graph.ReduceSum, 0)), width))
+	hidden := blocks.Apply(graph.OnePlus(blocks.Normalise(v, 1e-5)), folded)
+	return blocks.Linear(s.In("mlp", 1), blocks.GELU(hidden), width)
 }

@@ -36,6 +36,6 @@ func (m SFNO) Forward(s *blocks.Scope, in blocks.Input) *graph.Node {
 	frame := fourierFrame(in, m.Padding, m.Periodic, m.Standardise)
 	return stackBlocks(s, frame, m.Width, m.Blocks, func(s *blocks.Scope, _ int, v *graph.Node) *graph.Node {
 		v = blocks.GELU(frame.Mix(s, v, m.Modes))
-		return blocks.LayerNorm(s.In("norm"), channelMLP(s, v), 1e-5)
+		return blocks.LayerNorm(s.In("norm"), blocks.MLP(s.In("mlp"), v, 4*m.Width, m.Width), 1e-5)
 	})
 }

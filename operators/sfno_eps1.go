@@ -37,6 +37,6 @@ func (m SFNOEps1) Forward(s *blocks.Scope, in blocks.Input) *graph.Node {
 	return stackBlocks(s, frame, m.Width, m.Blocks, func(s *blocks.Scope, _ int, v *graph.Node) *graph.Node {
 		z := blocks.LayerNorm(s.In("norm1"), v, 1e-5)
 		v = graph.Add(v, blocks.GELU(frame.Mix(s, z, m.Modes)))
-		return graph.Add(v, channelMLP(s, blocks.LayerNorm(s.In("norm2"), v, 1e-5)))
+		return graph.Add(v, normThenMLP(s, v))
 	})
 }

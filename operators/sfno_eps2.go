@@ -62,8 +62,7 @@ func (m SFNOEps2) Forward(s *blocks.Scope, in blocks.Input) *graph.Node {
 			block, rate := s.In("block", i), m.DropPath*float64(i)/float64(max(last, 1))
 			z := frame.Mix(block, blocks.LayerNorm(block.In("norm1"), v, 1e-5), m.Modes[stage])
 			v = graph.Add(v, frame.DropPath(block, blocks.GELU(blocks.Dropout(block, z, m.Dropout)), rate))
-			z = channelMLP(block, blocks.LayerNorm(block.In("norm2"), v, 1e-5))
-			v = graph.Add(v, frame.DropPath(block, z, rate))
+			v = graph.Add(v, frame.DropPath(block, normThenMLP(block, v), rate))
 			block.Record("output", frame.Field(v))
 		}
 		first += count

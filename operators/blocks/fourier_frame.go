@@ -6,6 +6,8 @@ import (
 
 	"github.com/gomlx/gomlx/backends"
 	"github.com/gomlx/gomlx/pkg/core/graph"
+
+	"github.com/oplab/oplab/operators/internal/gradients"
 )
 
 // FourierFrame is what the Fourier neural operators share around their blocks:
@@ -59,7 +61,7 @@ func (f FourierFrame) Lift(s *Scope, widths ...int) *graph.Node {
 
 // Mix is Kv + Wv + b: the [Spectral] layer "spectral" beside the [Linear] layer "pointwise".
 func (f FourierFrame) Mix(s *Scope, v *graph.Node, modes int) *graph.Node {
-	width := v.Shape().Dim(-1)
+	v, width := gradients.Stored(v), v.Shape().Dim(-1)
 	bias := s.In("pointwise").Weight("bias", FanIn(width), width)
 	return graph.Add(asMatrix(spectral(s.In("spectral"), f.flipped(v), modes, bias)), Project(s.In("pointwise"), v, width))
 }

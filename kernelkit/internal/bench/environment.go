@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/oplab/oplab/kernelkit/internal/home"
+	"github.com/oplab/oplab/kernelkit/internal/launcher"
 	"github.com/oplab/oplab/kernelkit/internal/python"
 )
 
@@ -68,11 +69,13 @@ func sharedVariables(threads int) ([]string, error) {
 		return nil, err
 	}
 	variables := append(os.Environ(),
-		"GLIBC_TUNABLES=glibc.malloc.hugetlb=1", // far fewer page faults for large arrays
 		"TORCHINDUCTOR_CACHE_DIR="+torchCache,
 		"JAX_COMPILATION_CACHE_DIR="+jaxCache,
 		"XLA_PYTHON_CLIENT_PREALLOCATE=false", // the sides share a GPU
 	)
+	for name, value := range launcher.Environment(os.Getenv) { // the allocator setting that training has
+		variables = append(variables, name+"="+value)
+	}
 	for _, name := range []string{"GOMAXPROCS", "OPLAB_THREADS", "PJRT_NPROC", "NPROC", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"} {
 		variables = append(variables, name+"="+strconv.Itoa(threads))
 	}
