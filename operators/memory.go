@@ -28,6 +28,9 @@ type Memory struct {
 	Layers int `default:"2"`
 	// Modes is the number of sine modes on a 2D grid, at most the training grid's inner nodes in x.
 	Modes int `default:"8"`
+	// Harmonics also gives the network sin(kp/2) and cos(kp/2) of each standardised param p,
+	// for k up to this. They sharpen the fit where the training set has many values of p.
+	Harmonics int `default:"0"`
 }
 
 // Revision changes whenever the same settings give another result.
@@ -86,7 +89,12 @@ func (m Memory) weights(s *blocks.Scope, in blocks.Input, count int) *graph.Node
 	}
 	h := graph.BroadcastToDims(s.Constant(labels, 1, modes, modes+1), in.Batch(), modes, modes+1)
 	if in.Params != nil {
-		h = blocks.Join(h, graph.InsertAxes(in.Standard().Params, 1))
+		p := graph.InsertAxes(in.Standard().Params, 1)
+		h = blocks.Join(h, p)
+		for k := range m.Harmonics {
+			angle := graph.MulScalar(p, float64(k+1)/2)
+			h = blocks.Join(h, graph.Sin(angle), graph.Cos(angle))
+		}
 	}
 	for i := range m.Layers {
 		h = blocks.GELU(blocks.Linear(s.In("network", i), h, m.Width))
