@@ -42,7 +42,8 @@ func (e Experiment) WithModel(name string) Experiment {
 
 // ModelName is the name of a built-in model, and the type's name for any other.
 func ModelName(model operators.Model) string {
-	if _, planar := model.(operators.OFormer); planar {
+	switch model.(type) {
+	case operators.OFormer, anySpacing:
 		return "transformer"
 	}
 	return nameOf(model, models)

@@ -11,7 +11,7 @@ import (
 func Parts() []any {
 	parts := []any{
 		SmoothProblem{}, LIFProblem{}, DiffusionProblem{}, WaveProblem{}, OwnProblem{},
-		operators.OFormer{},
+		operators.OFormer{}, anySpacing{},
 		optim.Adam{}, optim.AdamW{}, optim.LBFGS{}, optim.Lion{}, optim.SOAP{},
 		optim.Constant{}, optim.OneCycle{}, optim.Polynomial{}, optim.Stepwise{},
 		fit.RelativeL2{}, fit.MeanSquare{},

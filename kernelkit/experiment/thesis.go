@@ -41,15 +41,15 @@ type thesisCase struct {
 }
 
 var thesisCases = map[string]thesisCase{
-	"smooth-1":         {smoothCase(1, false), smoothRecipes, 4.7e-4, 5.5e-5, 2000, 8000},
-	"smooth-2":         {smoothCase(2, false), smoothRecipes, 9.2e-4, 7.9e-5, 2000, 8000},
-	"smooth-3":         {smoothCase(3, false), smoothRecipes, 6.5e-4, 1.1e-2, 2000, 8000},
-	"smooth-3-printed": {smoothCase(3, true), smoothRecipes, 0, 0, 2000, 8000},
-	"lif-1":            {lifCase(1, false), lifRecipes, 3.9e-4, 3.9e-5, 2000, 8000},
-	"lif-2":            {lifCase(2, false), lifRecipes, 1.3e-2, 3.0e-1, 2000, 8000},
-	"lif-3":            {lifCase(3, false), lifRecipes, 1.3e-3, 3.4e-2, 1500, 8000},
-	"lif-3-printed":    {lifCase(3, true), lifRecipes, 0, 0, 1500, 8000},
-	"diffusion":        {func(p Preset) Problem { return diffusionProblem(p) }, diffusionRecipes, 6.1e-3, 8.6e-2, 1500, 8000},
+	"smooth-1":         {smoothCase(1, false), smoothRecipes, 4.7e-4, 5.5e-5, 2000, 6000},
+	"smooth-2":         {smoothCase(2, false), smoothRecipes, 9.2e-4, 7.9e-5, 2000, 4000},
+	"smooth-3":         {smoothCase(3, false), smoothRecipes, 6.5e-4, 1.1e-2, 2000, 4000},
+	"smooth-3-printed": {smoothCase(3, true), smoothRecipes, 0, 0, 2000, 4000},
+	"lif-1":            {lifCase(1, false), lifRecipes, 3.9e-4, 3.9e-5, 2000, 5000},
+	"lif-2":            {lifCase(2, false), lifRecipes, 1.3e-2, 3.0e-1, 2000, 3000},
+	"lif-3":            {lifCase(3, false), lifRecipes, 1.3e-3, 3.4e-2, 1500, 3000},
+	"lif-3-printed":    {lifCase(3, true), lifRecipes, 0, 0, 1500, 3000},
+	"diffusion":        {func(p Preset) Problem { return diffusionProblem(p) }, diffusionRecipes, 6.1e-3, 8.6e-2, 1500, 4000},
 }
 
 func init() {
@@ -99,6 +99,10 @@ func (c thesisCase) tune(e Experiment, model string) Experiment {
 	}
 	entrant := field[model]
 	e.Model = entrant.model
+	if memory, ok := e.Model.(operators.Memory); ok && c.recipes == lifRecipes {
+		memory.Harmonics = 8 // these problems train on many values of α
+		e.Model = memory
+	}
 	switch e.Preset {
 	case Smoke:
 		e.Model, e.Recipe = smokeModels[model], entrant.recipe(10)

@@ -35,7 +35,7 @@ var lineEntrants = map[string]entrant{
 
 // planeEntrants are sized for diffusion, and timed on it.
 var planeEntrants = map[string]entrant{
-	"transformer":    {operators.Transformer{Tokens: []int{33, 7}}, 3e-3, 8, 256, 25},
+	"transformer":    {anySpacing{operators.Transformer{Tokens: []int{33, 7}}}, 3e-3, 8, 256, 25},
 	"deeponet":       {operators.DeepONet{}, 3e-3, 16, 0, 40},
 	"deeponet-2step": {operators.TwoStepDeepONet{}, 3e-3, 16, 0, 40},
 	"ditto":          {operators.DiTTO{Width: 8, Groups: 4}, 3e-3, 2, 0, 200},
