@@ -49,7 +49,7 @@ var thesisCases = map[string]thesisCase{
 	"lif-2":            {lifCase(2, false), lifRecipes, 1.3e-2, 3.0e-1, 2000, 3000},
 	"lif-3":            {lifCase(3, false), lifRecipes, 1.3e-3, 3.4e-2, 1500, 3000},
 	"lif-3-printed":    {lifCase(3, true), lifRecipes, 0, 0, 1500, 3000},
-	"diffusion":        {func(p Preset) Problem { return diffusionProblem(p) }, diffusionRecipes, 6.1e-3, 8.6e-2, 1500, 4000},
+	"diffusion":        {func(p Preset) Problem { return diffusionProblem(p) }, diffusionRecipes, 6.1e-3, 8.6e-2, 1500, 8000},
 }
 
 func init() {

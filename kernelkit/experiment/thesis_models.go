@@ -13,33 +13,33 @@ type entrant struct {
 	model          operators.Model
 	rate           float64
 	batch, queries int
-	// millis is the time of a step, measured once on 2 cores of an AMD EPYC with
+	// millis is the CPU time of a step, measured once on 2 cores of an AMD EPYC with
 	// AVX2. Only its ratio to the transformer's counts. Zero is a fit in closed form.
 	millis float64
 }
 
 // lineEntrants are sized for the problems in time alone, and timed on smooth-2.
 var lineEntrants = map[string]entrant{
-	"transformer":    {operators.Transformer{}, 3e-3, 8, 0, 20},
-	"deeponet":       {operators.DeepONet{}, 3e-3, 32, 0, 10},
-	"deeponet-2step": {operators.TwoStepDeepONet{}, 3e-3, 32, 0, 10},
-	"ditto":          {operators.DiTTO{}, 3e-3, 8, 0, 40},
-	"memory":         {operators.Memory{}, 3e-3, 32, 0, 8},
-	"fno":            {operators.FNO{Width: 32, Modes: 16, Activation: "gelu", Padding: 32, Standardise: true}, 3e-3, 8, 0, 10},
-	"sfno":           {operators.SFNO{Width: 32, Modes: 16, Padding: 32, Standardise: true}, 3e-3, 8, 0, 20},
-	"sfno-eps1":      {operators.SFNOEps1{Width: 32, Modes: 16, Padding: 32, Standardise: true}, 3e-3, 8, 0, 20},
-	"sfno-eps2":      {twoStages(32, 16, 32), 3e-3, 8, 0, 20},
+	"transformer":    {operators.Transformer{}, 3e-3, 8, 0, 21},
+	"deeponet":       {operators.DeepONet{}, 3e-3, 32, 0, 17},
+	"deeponet-2step": {operators.TwoStepDeepONet{}, 3e-3, 32, 0, 8.1},
+	"ditto":          {operators.DiTTO{}, 3e-3, 8, 0, 84},
+	"memory":         {operators.Memory{}, 3e-3, 32, 0, 4.6},
+	"fno":            {operators.FNO{Width: 32, Modes: 16, Activation: "gelu", Padding: 32, Standardise: true}, 3e-3, 8, 0, 8.1},
+	"sfno":           {operators.SFNO{Width: 32, Modes: 16, Padding: 32, Standardise: true}, 3e-3, 8, 0, 25},
+	"sfno-eps1":      {operators.SFNOEps1{Width: 32, Modes: 16, Padding: 32, Standardise: true}, 3e-3, 8, 0, 29},
+	"sfno-eps2":      {twoStages(32, 16, 32), 3e-3, 8, 0, 28},
 	"mean":           {model: operators.Mean{}},
 	"linear":         {model: operators.Linear{}},
 }
 
 // planeEntrants are sized for diffusion, and timed on it.
 var planeEntrants = map[string]entrant{
-	"transformer":    {anySpacing{operators.Transformer{Tokens: []int{33, 7}}}, 3e-3, 8, 256, 25},
+	"transformer":    {anySpacing{operators.Transformer{Tokens: []int{33, 7}}}, 3e-3, 8, 256, 32},
 	"deeponet":       {operators.DeepONet{}, 3e-3, 16, 0, 40},
 	"deeponet-2step": {operators.TwoStepDeepONet{}, 3e-3, 16, 0, 40},
 	"ditto":          {operators.DiTTO{Width: 8, Groups: 4}, 3e-3, 2, 0, 200},
-	"memory":         {operators.Memory{}, 3e-3, 8, 0, 20},
+	"memory":         {operators.Memory{}, 3e-3, 8, 0, 7.2},
 	"fno":            {operators.FNO{Width: 16, Modes: 8, Activation: "gelu", Standardise: true}, 3e-3, 4, 0, 50},
 	"sfno":           {operators.SFNO{Width: 16, Modes: 8, Standardise: true}, 3e-3, 4, 0, 100},
 	"sfno-eps1":      {operators.SFNOEps1{Width: 16, Modes: 8, Standardise: true}, 3e-3, 4, 0, 100},
