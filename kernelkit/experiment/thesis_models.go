@@ -36,14 +36,14 @@ var lineEntrants = map[string]entrant{
 // planeEntrants are sized for diffusion, and timed on it.
 var planeEntrants = map[string]entrant{
 	"transformer":    {anySpacing{operators.Transformer{Tokens: []int{33, 7}}}, 3e-3, 8, 256, 32},
-	"deeponet":       {operators.DeepONet{}, 3e-3, 16, 0, 40},
-	"deeponet-2step": {operators.TwoStepDeepONet{}, 3e-3, 16, 0, 40},
-	"ditto":          {operators.DiTTO{Width: 8, Groups: 4}, 3e-3, 2, 0, 200},
+	"deeponet":       {operators.DeepONet{}, 3e-3, 16, 0, 72},
+	"deeponet-2step": {operators.TwoStepDeepONet{}, 3e-3, 16, 0, 57},
+	"ditto":          {operators.DiTTO{Width: 8, Groups: 4}, 3e-3, 2, 0, 430},
 	"memory":         {operators.Memory{}, 3e-3, 8, 0, 7.2},
-	"fno":            {operators.FNO{Width: 16, Modes: 8, Activation: "gelu", Standardise: true}, 3e-3, 4, 0, 50},
-	"sfno":           {operators.SFNO{Width: 16, Modes: 8, Standardise: true}, 3e-3, 4, 0, 100},
-	"sfno-eps1":      {operators.SFNOEps1{Width: 16, Modes: 8, Standardise: true}, 3e-3, 4, 0, 100},
-	"sfno-eps2":      {twoStages(16, 8, 9), 3e-3, 4, 0, 100},
+	"fno":            {operators.FNO{Width: 16, Modes: 8, Activation: "gelu", Standardise: true}, 3e-3, 4, 0, 49},
+	"sfno":           {operators.SFNO{Width: 16, Modes: 8, Standardise: true}, 3e-3, 4, 0, 240},
+	"sfno-eps1":      {operators.SFNOEps1{Width: 16, Modes: 8, Standardise: true}, 3e-3, 4, 0, 300},
+	"sfno-eps2":      {twoStages(16, 8, 9), 3e-3, 4, 0, 290},
 	"mean":           {model: operators.Mean{}},
 	"linear":         {model: operators.Linear{}},
 }
