@@ -23,8 +23,8 @@ type recordSet struct {
 var recordSets = map[string]recordSet{
 	"thesis-long":       {1, thesisLong},
 	"thesis-models":     {3, thesisModels},
-	"thesis-resolution": {3, thesisResolution},
-	"thesis-depth":      {3, thesisDepth},
+	"thesis-resolution": {2, thesisResolution},
+	"thesis-depth":      {2, thesisDepth},
 }
 
 // ablationSteps is the length of each run in an ablation.

@@ -52,8 +52,9 @@ func AttentionSlider(run *Run, set dataset.Set, layer int) kernelkit.View {
 			if err != nil {
 				return err
 			}
+			features.Color.Label = ""
 			features.Title, tokens.Title = fmt.Sprintf("|K^{T}V|\n%d relevant features", a.RelevantFeatures(i, 0)), "token weights"
-			grid := plotting.Grid{Title: fmt.Sprintf("Layer %d of the %s", layer, title(run.Experiment)), Panels: []plotting.Figure{features, tokens}}
+			grid := plotting.Grid{Title: fmt.Sprintf("Layer %d of the %s", layer, title(run.Experiment)), Size: frameSize, Panels: []plotting.Figure{features, tokens}}
 			if curves != nil {
 				grid.Panels = append([]plotting.Figure{curves[i]}, grid.Panels...)
 			}

@@ -56,6 +56,9 @@ func paramValues(set dataset.Set, param int) []float64 {
 	return slices.Compact(slices.Sorted(slices.Values(set.Params.Channel(param).Floats())))
 }
 
+// frameSize keeps a slider's frames small, since a notebook stores them all.
+var frameSize = plotting.Size{Width: 7.6, Height: 3.1}
+
 // sampleSliders has a knob for each param that varies, if the set holds each of
 // their combinations once. Otherwise its one knob is the sample's number.
 func sampleSliders(set dataset.Set, labels experiment.Labels, draw func(sample int) any) any {

@@ -33,18 +33,18 @@ func (s Sensitivity) frame(i int) any {
 	t, modelValues, exactValues := model.Directions.Times, model.Values(), exact.Values()
 	row, _ := slices.BinarySearch(t, (t[0]+3*t[len(t)-1])/4)
 	scale := plotting.ColorScale{Label: "∂u(t)/∂f(s)", Symmetric: true, Max: floats.Norm(exactValues.RawMatrix().Data, math.Inf(1))}
-	past := plotting.Axis{Label: "time s of the forcing"}
+	past := plotting.Axis{Label: "time s of f"}
 	heatmap := func(name string, k analysis.Kernel, values *mat.Dense) plotting.Heatmap {
-		return plotting.Heatmap{Title: fmt.Sprintf("%s\nleak %.1e, exponent %.2f", name, k.Leak(), k.Exponent()), X: past, Y: plotting.Axis{Label: "time t of the solution"},
+		return plotting.Heatmap{Title: fmt.Sprintf("%s: leak %.2g\nexponent %.2f", name, k.Leak(), k.Exponent()), X: past, Y: plotting.Axis{Label: "time t of u"},
 			Xs: t, Ys: t, Z: plotting.Rows(values.RawMatrix().Data, len(t)), Color: scale, Equal: true}
 	}
-	cut := plotting.Lines{Title: fmt.Sprintf("cut at t = %.2g", t[row]), X: past, Y: plotting.Axis{Label: scale.Label}, VLines: []plotting.Reference{{At: t[row], Color: plotting.Gray}},
+	cut := plotting.Lines{Title: fmt.Sprintf("cut at t = %.2g", t[row]), X: past, Y: plotting.Axis{Label: "kernel"}, VLines: []plotting.Reference{{At: t[row], Color: plotting.Gray}},
 		Series: []plotting.Series{
 			{Label: "equation", X: t, Y: exactValues.RawRowView(row), Color: plotting.Green, Width: 2.4},
 			{Label: "model", X: t, Y: modelValues.RawRowView(row), Color: plotting.Red, Style: plotting.Dashed}}}
 	_, count := model.Directions.Basis.Dims()
-	return plotting.Grid{ShareColor: true, Panels: []plotting.Figure{heatmap("model", model, modelValues), heatmap("equation", exact, exactValues), cut},
-		Title: fmt.Sprintf("%s, %s: distance %.1e along %d directions", title(s.experiment), paramsText(s.set, i, s.experiment.Problem.Labels()), model.Distance(exact), count)}
+	return plotting.Grid{ShareColor: true, Size: frameSize, Panels: []plotting.Figure{heatmap("model", model, modelValues), heatmap("equation", exact, exactValues), cut},
+		Title: fmt.Sprintf("%s, %s: distance %.2g along %d directions", title(s.experiment), paramsText(s.set, i, s.experiment.Problem.Labels()), model.Distance(exact), count)}
 }
 
 // Table has a row for each sample: the distance between the kernels, and the leak
@@ -54,7 +54,7 @@ func (s Sensitivity) Table() kernelkit.View {
 		if len(s.Model) == 0 {
 			return nil, errNoSensitivity
 		}
-		table := kernelkit.Table{Title: "Sensitivity of the " + title(s.experiment),
+		table := kernelkit.Table{Title: "Sensitivity: " + title(s.experiment),
 			Columns: []string{"Sample", "Distance", "Leak", "Equation's leak", "Exponent", "Equation's exponent", "α − 1"},
 			Note:    "Both kernels are projected on the directions in which the training forcings varied. The equation's exponent is α − 1 only when μ = σ = 0."}
 		for i, model := range s.Model {
@@ -73,7 +73,7 @@ func SensitivityCurves(all ...Sensitivity) kernelkit.View {
 			return nil, errNoSensitivity
 		}
 		first, x := all[0], plotting.Axis{Label: "α"}
-		distance := plotting.Lines{X: x, Y: plotting.Axis{Label: "distance from the equation's kernel", Log: true}}
+		distance := plotting.Lines{X: x, Y: plotting.Axis{Label: "distance", Log: true}}
 		leak := plotting.Lines{X: x, Y: plotting.Axis{Label: "leak from the future", Log: true}}
 		exponent := plotting.Lines{X: x, Y: plotting.Axis{Label: "decay exponent"}}
 		add := func(panel *plotting.Lines, series plotting.Series, color plotting.Color) {
