@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/oplab/oplab/operators"
+	"github.com/oplab/oplab/operators/fit"
+	"github.com/oplab/oplab/operators/optim"
 )
 
 // Variant is one row of a comparison: an experiment under a label. An empty Label is the model's name.
@@ -27,8 +29,12 @@ var recordSets = map[string]recordSet{
 	"thesis-depth":      {2, thesisDepth},
 }
 
-// ablationSteps is the length of each run in an ablation.
-const ablationSteps = 500
+// ablation is a short run of a transformer, with one recipe for every variant.
+func ablation(name string, model operators.Transformer) Experiment {
+	e := Named(name, Quick)
+	e.Model, e.Recipe = model, fit.Recipe{{Optimizer: optim.SOAP{}, Rate: 3e-3, Steps: 500, Batch: 8}}
+	return e
+}
 
 func thesisLong() (variants []Variant) {
 	for _, name := range []string{"smooth-1", "smooth-2", "smooth-3", "lif-1", "lif-2", "lif-3", "diffusion"} {
@@ -53,7 +59,7 @@ func thesisModels() (variants []Variant) {
 
 func thesisResolution() (variants []Variant) {
 	for _, nodes := range []int{26, 51, 101, 201} {
-		e := Named("smooth-2", Quick).WithSteps(ablationSteps)
+		e := ablation("smooth-2", operators.Transformer{})
 		e.Problem = e.Problem.(Meshed).WithNodes(nodes)
 		variants = append(variants, Variant{fmt.Sprint(nodes, " nodes"), e})
 	}
@@ -62,8 +68,7 @@ func thesisResolution() (variants []Variant) {
 
 func thesisDepth() (variants []Variant) {
 	for _, depth := range [][2]int{{1, 0}, {2, 0}, {4, 0}, {2, 3}} {
-		e := Named("lif-2", Quick).WithSteps(ablationSteps)
-		e.Model = operators.Transformer{Layers: depth[0], Propagators: depth[1]}
+		e := ablation("lif-2", operators.Transformer{Layers: depth[0], Propagators: depth[1]})
 		variants = append(variants, Variant{fmt.Sprintf("encoder %d, decoder %d", depth[0], depth[1]), e})
 	}
 	return variants
