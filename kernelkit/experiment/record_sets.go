@@ -24,7 +24,7 @@ type recordSet struct {
 
 var recordSets = map[string]recordSet{
 	"thesis-long":       {1, thesisLong},
-	"thesis-models":     {3, thesisModels},
+	"thesis-models":     {2, thesisModels},
 	"thesis-resolution": {2, thesisResolution},
 	"thesis-depth":      {2, thesisDepth},
 }
@@ -47,7 +47,7 @@ func thesisLong() (variants []Variant) {
 
 // thesisModels gives each model a quarter of its quick budget, which keeps their costs equal.
 func thesisModels() (variants []Variant) {
-	for _, name := range []string{"smooth-2", "lif-2"} {
+	for _, name := range []string{"lif-2", "smooth-2"} {
 		for _, model := range []string{"transformer", "deeponet", "deeponet-2step", "ditto", "fno", "memory", "mean", "linear"} {
 			e := Named(name, Quick).WithModel(model)
 			e.Recipe = e.Recipe.WithSteps(e.Recipe.Steps() / 4)
@@ -71,7 +71,8 @@ func thesisDepth() (variants []Variant) {
 		e := ablation("lif-2", operators.Transformer{Layers: depth[0], Propagators: depth[1]})
 		variants = append(variants, Variant{fmt.Sprintf("encoder %d, decoder %d", depth[0], depth[1]), e})
 	}
-	return variants
+	fourier := ablation("lif-2", operators.Transformer{Layers: 4, Attention: operators.Fourier})
+	return append(variants, Variant{"encoder 4, Fourier", fourier})
 }
 
 // Records lists the built-in records.

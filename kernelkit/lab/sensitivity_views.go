@@ -36,7 +36,7 @@ func (s Sensitivity) frame(i int) any {
 	past := plotting.Axis{Label: "time s of f"}
 	heatmap := func(name string, k analysis.Kernel, values *mat.Dense) plotting.Heatmap {
 		return plotting.Heatmap{Title: fmt.Sprintf("%s: leak %.2g\nexponent %.2f", name, k.Leak(), k.Exponent()), X: past, Y: plotting.Axis{Label: "time t of u"},
-			Xs: t, Ys: t, Z: plotting.Rows(values.RawMatrix().Data, len(t)), Color: scale, Equal: true}
+			Xs: t, Ys: t, Z: banded(values, scale.Max/bands), Color: scale, Equal: true}
 	}
 	cut := plotting.Lines{Title: fmt.Sprintf("cut at t = %.2g", t[row]), X: past, Y: plotting.Axis{Label: "kernel"}, VLines: []plotting.Reference{{At: t[row], Color: plotting.Gray}},
 		Series: []plotting.Series{
@@ -45,6 +45,15 @@ func (s Sensitivity) frame(i int) any {
 	_, count := model.Directions.Basis.Dims()
 	return plotting.Grid{ShareColor: true, Size: frameSize, Panels: []plotting.Figure{heatmap("model", model, modelValues), heatmap("equation", exact, exactValues), cut},
 		Title: fmt.Sprintf("%s, %s: distance %.2g along %d directions", title(s.experiment), paramsText(s.set, i, s.experiment.Problem.Labels()), model.Distance(exact), count)}
+}
+
+// bands is how many shades of each sign a kernel's map has. A smooth ramp makes a stored frame far larger.
+const bands = 12
+
+func banded(m *mat.Dense, step float64) [][]float64 {
+	var rounded mat.Dense
+	rounded.Apply(func(_, _ int, v float64) float64 { return step * math.Round(v/step) }, m)
+	return plotting.Rows(rounded.RawMatrix().Data, rounded.RawMatrix().Cols)
 }
 
 // Table has a row for each sample: the distance between the kernels, and the leak
