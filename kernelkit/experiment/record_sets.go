@@ -47,12 +47,10 @@ func thesisLong() (variants []Variant) {
 
 // thesisModels gives each model a quarter of its quick budget, which keeps their costs equal.
 func thesisModels() (variants []Variant) {
-	for _, name := range []string{"lif-2", "smooth-2"} {
-		for _, model := range []string{"transformer", "deeponet", "deeponet-2step", "ditto", "fno", "memory", "mean", "linear"} {
-			e := Named(name, Quick).WithModel(model)
-			e.Recipe = e.Recipe.WithSteps(e.Recipe.Steps() / 4)
-			variants = append(variants, Variant{model, e})
-		}
+	for _, model := range []string{"transformer", "deeponet", "deeponet-2step", "ditto", "fno", "memory", "mean", "linear"} {
+		e := Named("lif-2", Quick).WithModel(model)
+		e.Recipe = e.Recipe.WithSteps(e.Recipe.Steps() / 4)
+		variants = append(variants, Variant{model, e})
 	}
 	return variants
 }
@@ -71,8 +69,7 @@ func thesisDepth() (variants []Variant) {
 		e := ablation("lif-2", operators.Transformer{Layers: depth[0], Propagators: depth[1]})
 		variants = append(variants, Variant{fmt.Sprintf("encoder %d, decoder %d", depth[0], depth[1]), e})
 	}
-	fourier := ablation("lif-2", operators.Transformer{Layers: 4, Attention: operators.Fourier})
-	return append(variants, Variant{"encoder 4, Fourier", fourier})
+	return variants
 }
 
 // Records lists the built-in records.
