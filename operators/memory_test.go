@@ -193,6 +193,18 @@ func TestMemoryLearnsOnAnyMesh(t *testing.T) {
 	checkError(t, model, phase, 1e-2, relaxation(256, 1, 8, 5), relaxation(16, 2, 8, 17))
 }
 
+func TestMemoryHarmonicsFollowASharpDependenceOnTheParams(t *testing.T) {
+	rippled := func(samples int, seed uint64) dataset.Set {
+		set := relaxation(samples, seed, 16, 0)
+		for at := range set.Targets.Values {
+			set.Targets.Values[at] *= float32(2 + math.Sin(600*float64(set.Params.Values[at/16])))
+		}
+		return set
+	}
+	model := operators.Memory{Filters: 12, Width: 16, Harmonics: 8}
+	checkError(t, model, fit.Phase{Rate: 1e-2, Steps: 600, Batch: 16}, 1e-2, rippled(256, 1), rippled(16, 2))
+}
+
 func TestMemoryRefusesWhatItCannotLearn(t *testing.T) {
 	checkRefusal(t, operators.Memory{}, xlatest.Task(2, 1, 3, 3, 3), "a grid [t] or [t, x]")
 	checkRefusal(t, operators.Memory{}, xlatest.Task(2, 1, 4, 5), "vanish at both ends")
