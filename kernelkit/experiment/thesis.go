@@ -92,17 +92,17 @@ func (c thesisCase) build(preset Preset) Experiment {
 
 // tune gives the named model its size, and a recipe that costs as much as the transformer's.
 func (c thesisCase) tune(e Experiment, model string) Experiment {
-	_, plane := c.problem(e.Preset).(DiffusionProblem)
+	problem := c.problem(e.Preset)
+	_, plane := problem.(DiffusionProblem)
 	field := lineEntrants
 	if plane {
 		field = planeEntrants
 	}
 	entrant := field[model]
-	e.Model = entrant.model
-	if memory, ok := e.Model.(operators.Memory); ok && c.recipes == lifRecipes {
-		memory.Harmonics = 8 // these problems train on many values of α
-		e.Model = memory
+	if neuron, ok := problem.(LIFProblem); ok && model == "memory" {
+		entrant = neuronMemory(neuron)
 	}
+	e.Model = entrant.model
 	switch e.Preset {
 	case Smoke:
 		e.Model, e.Recipe = smokeModels[model], entrant.recipe(10)

@@ -63,6 +63,16 @@ var smokeModels = map[string]operators.Model{
 	"linear":         operators.Linear{Components: 8},
 }
 
+// neuronMemory has harmonics, as the neuron problems train on many values of α.
+func neuronMemory(p LIFProblem) entrant {
+	memory := lineEntrants["memory"]
+	memory.model = operators.Memory{Harmonics: 8}
+	if p.VariesForcing() {
+		memory.millis *= 2 // measured on lif-2, whose samples cannot share their filters' decays
+	}
+	return memory
+}
+
 // twoStages is an sFNO+ε v2 as deep as the other Fourier models. It has no
 // dropout, whose noise would swamp the errors that these problems reach.
 func twoStages(width, modes, padding int) operators.Model {
