@@ -47,7 +47,7 @@ func (t Table) check() error {
 	}
 	for i, row := range t.Rows {
 		if len(row) != t.width() {
-			return fmt.Errorf("Rows[%d] of the Table has %d cells for %d columns: use nil for an empty cell", i, len(row), t.width())
+			return fmt.Errorf("the Table's Rows[%d] has %d cells for %d columns: use nil for an empty cell", i, len(row), t.width())
 		}
 	}
 	return nil

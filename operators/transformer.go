@@ -96,9 +96,10 @@ func (t Transformer) encode(s *blocks.Scope, tokens, x *graph.Node, in blocks.In
 	for i := range t.Layers {
 		// OFormer's rotary scales for four layers are 8, 4, 4, 1.
 		scale := 4.0
-		if i == 0 {
+		switch i {
+		case 0:
 			scale = 8
-		} else if i == t.Layers-1 {
+		case t.Layers - 1:
 			scale = 1
 		}
 		layer, rotary := s.In("encoder", i), t.rotary(x, scale, in)

@@ -205,7 +205,7 @@ func TestAnyFigureIsRefusedOrWhole(t *testing.T) {
 		flip := func() bool { return rapid.Bool().Draw(t, "flag") }
 		axis := func() plotting.Axis {
 			a := plotting.Axis{Label: text(), Log: flip(), Reverse: flip()}
-			if flip() && flip() {
+			if first := flip(); first && flip() {
 				a.Min, a.Max = number.Draw(t, "min"), number.Draw(t, "max")
 			}
 			return a

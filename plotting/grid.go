@@ -36,7 +36,7 @@ func (g Grid) page() (*page, error) {
 	p := &page{title: g.Title, size: g.Size, cols: min(g.Cols, n), rowLabels: g.RowLabels, cells: make([]*panel, n)}
 	blame := func(i int, err error) error {
 		if n > 1 {
-			return fmt.Errorf("Panels[%d]: %w", i, err)
+			return fmt.Errorf("in Panels[%d]: %w", i, err)
 		}
 		return err
 	}

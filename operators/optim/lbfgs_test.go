@@ -34,7 +34,8 @@ func inverseHessian(n int, pairs [][2]*mat.VecDense) *mat.Dense {
 // wolfe is the textbook search, a loop that brackets and one that zooms. It returns with line at the accepted step.
 func wolfe(line func(t float64) (f, slope float64), f0, slope0, t float64) {
 	type point struct{ t, f, slope float64 }
-	low, high := point{0, f0, slope0}, point{}
+	low := point{0, f0, slope0}
+	var high point
 	for ; ; t *= 4 {
 		f, slope := line(t)
 		if high = (point{t, f, slope}); f > f0+1e-4*t*slope0 || f > low.f {

@@ -13,7 +13,7 @@ func TestDiffusionOfEveryMode(t *testing.T) {
 		exact := func(time float64) []float64 {
 			return evaluate(x, func(x float64) (u float64) {
 				for k := 1.0; k < float64(points-1); k++ {
-					e := Equation{Alpha: d.Alpha, Mu: -d.Mu * math.Pow(k*math.Pi/2, 2)}
+					e := Equation{Alpha: d.Alpha, Mu: -d.Mu * k * k * math.Pi * math.Pi / 4}
 					u += math.Exp(-d.Sigma*time) * e.power(-d.Alpha, time) * math.Sin(k*math.Pi*x/2) / k
 				}
 				return u
