@@ -46,6 +46,8 @@ type Meshed interface {
 // Labels names the axes of the grid, and the channels of each array, with their units.
 type Labels struct {
 	Axes, Inputs, Params, Targets []string
+	// Downwards draws the first axis of a 2D grid from the top, as depth is.
+	Downwards bool
 }
 
 // Sizes counts the draws in each part of a data set.

@@ -41,7 +41,7 @@ func (WaveProblem) Revision() int { return 1 }
 
 // Labels implements [Problem].
 func (p WaveProblem) Labels() Labels {
-	return Labels{Axes: []string{"depth (m)", "x (m)"}, Inputs: []string{"speed (km/s)"},
+	return Labels{Axes: []string{"depth (m)", "x (m)"}, Downwards: true, Inputs: []string{"speed (km/s)"},
 		Targets: []string{"Re pressure", "Im pressure"}[:p.outputs()]}
 }
 

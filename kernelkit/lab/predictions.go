@@ -132,10 +132,15 @@ func (p samplePanels) caption(i int) string {
 
 func (p samplePanels) axis(i, axis int) (plotting.Axis, []float64) {
 	name := label(p.labels.Axes, axis, "axis")
-	if p.against == NodeIndex {
-		return plotting.Axis{Label: "node j/(n − 1)"}, plotting.Linspace(0, 1, p.set.Grid()[axis])
+	switch {
+	case p.against == Coordinates:
+		return plotting.Axis{Label: name, Reverse: axis == 0 && p.labels.Downwards}, p.set.Coordinates(i, axis)
+	case len(p.set.Grid()) == 1:
+		name = "node j/(n − 1)"
+	default:
+		name += ", by node"
 	}
-	return plotting.Axis{Label: name}, p.set.Coordinates(i, axis)
+	return plotting.Axis{Label: name, Reverse: axis == 0 && p.labels.Downwards}, plotting.Linspace(0, 1, p.set.Grid()[axis])
 }
 
 func channels(a dataset.Array) int {

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/oplab/oplab/kernelkit/experiment"
-	"github.com/oplab/oplab/kernelkit/internal/store"
 )
 
 // Recorded is a comparison that was trained earlier: one of [experiment.Records],
@@ -67,16 +66,8 @@ func Regenerate(ctx context.Context, name string, storedOnly bool) (Comparison, 
 }
 
 func storedRun(e experiment.Experiment) (*Run, error) {
-	key, err := keyOf(e)
+	_, _, entry, err := lookUp(e)
 	if err != nil {
-		return nil, err
-	}
-	s, err := store.Default()
-	if err != nil {
-		return nil, err
-	}
-	entry, err := s.Get(key)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
 	if !entry.Finished() {

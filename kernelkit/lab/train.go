@@ -26,16 +26,8 @@ import (
 func Train(ctx context.Context, e experiment.Experiment) (*Run, error) { return train(ctx, e, true) }
 
 func train(ctx context.Context, e experiment.Experiment, curve bool) (*Run, error) {
-	key, err := keyOf(e)
+	s, key, entry, err := lookUp(e)
 	if err != nil {
-		return nil, err
-	}
-	s, err := store.Default()
-	if err != nil {
-		return nil, err
-	}
-	entry, err := s.Get(key)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
 	if entry.Finished() {
@@ -53,6 +45,20 @@ func train(ctx context.Context, e experiment.Experiment, curve bool) (*Run, erro
 		}
 	}
 	return newRun(e, writer.Entry())
+}
+
+// lookUp finds where an experiment's run belongs. The entry is nil if it has not begun.
+func lookUp(e experiment.Experiment) (s store.Store, key store.Key, entry *store.Entry, err error) {
+	if key, err = keyOf(e); err != nil {
+		return s, key, nil, err
+	}
+	if s, err = store.Default(); err != nil {
+		return s, key, nil, err
+	}
+	if entry, err = s.Get(key); errors.Is(err, store.ErrNotFound) {
+		err = nil
+	}
+	return s, key, entry, err
 }
 
 // keyOf spells out the parts that a phase leaves to their defaults, so that their revisions count.

@@ -18,6 +18,17 @@ import (
 // evaluationNodes is how many grid nodes are evaluated at once: few enough to stay in a CPU's cache.
 const evaluationNodes = 4096
 
+// evaluationBatch is the same for all large sets, which then share a compiled
+// program. It is evened out where a short last batch would waste over a tenth of the work.
+func evaluationBatch(samples, nodes int) int {
+	batch := max(evaluationNodes/nodes, 1)
+	count := (samples + batch - 1) / batch
+	if samples < batch || 10*samples < 9*count*batch {
+		return (samples + count - 1) / count
+	}
+	return batch
+}
+
 // Evaluator applies one compiled Measure to a set, with the network's weights as they are at each Run.
 type Evaluator struct {
 	network *Network
@@ -32,7 +43,7 @@ func (n *Network) Compile(set dataset.Set, m operators.Measure) (*Evaluator, err
 		return nil, err
 	}
 	nodes := shapes.Shape{Dimensions: set.Grid()}.Size()
-	e := &Evaluator{network: n, set: set, batch: min(max(evaluationNodes/nodes, 1), set.Len())}
+	e := &Evaluator{network: n, set: set, batch: evaluationBatch(set.Len(), nodes)}
 	var err error
 	e.program, err = trace.Compile(n.backend, func(p *trace.Program) {
 		pass := trace.NewPass(p)
