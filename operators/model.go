@@ -38,6 +38,8 @@ type Stage struct {
 	Prepare func(h Host) error
 	// Share is the fraction of the recipe's steps that the descent takes. Zero means no descent.
 	Share float64
+	// Rate multiplies the recipe's rates. Zero means 1.
+	Rate float64
 	// Loss gives each sample's loss, [batch]. Nil means the error of Forward.
 	// The descent moves the weights that it declares outside a frozen scope.
 	Loss Measure

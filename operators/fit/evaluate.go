@@ -35,6 +35,7 @@ type Evaluator struct {
 	set     dataset.Set
 	batch   int
 	program *trace.Program
+	solves  []trace.Solve
 }
 
 // Compile prepares m for every sample of set. The target is nil when the set has none.
@@ -54,13 +55,16 @@ func (n *Network) Compile(set dataset.Set, m operators.Measure) (*Evaluator, err
 		}
 		dims := append([]int{e.batch}, result.Shape().Dimensions[1:]...)
 		p.Output("result", graph.ConvertDType(graph.BroadcastToDims(result, dims...), dtypes.Float32))
+		e.solves = pass.Solves
+		outputResiduals(p, e.solves)
 	})
 	return e, err
 }
 
-// Run gives the measure of every sample, [samples, …].
+// Run gives the measure of every sample, [samples, …]. It does so with [ErrUnconverged] too.
 func (e *Evaluator) Run(ctx context.Context) (all dataset.Array, err error) {
 	rows, index := make([]int, e.batch), make([]int32, e.batch)
+	solved := newConvergence(e.solves)
 	for start := 0; start < e.set.Len(); start += e.batch {
 		if err := ctx.Err(); err != nil {
 			return all, err
@@ -71,7 +75,7 @@ func (e *Evaluator) Run(ctx context.Context) (all dataset.Array, err error) {
 		}
 		inputs := toTensors(arraysOf(e.set.Pick(rows...)), "")
 		inputs["index"] = tensors.FromFlatDataAndDimensions(index, e.batch)
-		part, err := e.runBatch(inputs)
+		part, err := e.runBatch(inputs, rows, solved)
 		if err != nil {
 			return all, err
 		}
@@ -80,16 +84,19 @@ func (e *Evaluator) Run(ctx context.Context) (all dataset.Array, err error) {
 		}
 		copy(all.Values[start*(len(part.Values)/e.batch):], part.Values)
 	}
-	return all, nil
+	return all, solved.report()
 }
 
-func (e *Evaluator) runBatch(inputs trace.Tensors) (dataset.Array, error) {
+func (e *Evaluator) runBatch(inputs trace.Tensors, rows []int, solved *convergence) (dataset.Array, error) {
 	defer inputs.Free()
 	results, err := e.program.Run(inputs, e.network.weights)
 	if err != nil {
 		return dataset.Array{}, err
 	}
 	defer results.Free()
+	if err := solved.note(results, rows); err != nil {
+		return dataset.Array{}, err
+	}
 	return toArray(results["result"])
 }
 

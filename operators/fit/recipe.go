@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -124,7 +125,7 @@ func plan(model operators.Model, recipe Recipe, samples int) (segments []segment
 			return nil, errors.New("the recipe has no steps: give it a phase, such as fit.Recipe{{Steps: 1000}}")
 		}
 		for _, phase := range recipe.WithSteps(int(math.Round(stage.Share * float64(recipe.Steps())))) {
-			if phase.Steps > 0 {
+			if phase.Rate *= cmp.Or(stage.Rate, 1); phase.Steps > 0 {
 				segments = append(segments, segment{loss: stage.Loss, Phase: phase})
 			}
 		}

@@ -152,7 +152,7 @@ func (r *run) record(ctx context.Context, done, total int) error {
 		return nil
 	}
 	each, err := r.validation.Run(ctx)
-	if err != nil {
+	if err != nil && !errors.Is(err, ErrUnconverged) { // a half-trained model's best iterate will do for a curve
 		return err
 	}
 	point := Point{Step: done, Validation: stat.Mean(each.Floats(), nil)}

@@ -20,6 +20,14 @@ type Weight struct {
 	Node *graph.Node
 }
 
+// Solve is a linear solve in a pass, whose Residual [batch] should be at most Allowed.
+type Solve struct {
+	Name       string
+	Residual   *graph.Node
+	Allowed    float64
+	Iterations int
+}
+
 // Pass collects what one evaluation of a model declares.
 type Pass struct {
 	Program *Program
@@ -34,6 +42,7 @@ type Pass struct {
 
 	Weights []*Weight
 	Records map[string]*graph.Node
+	Solves  []Solve
 
 	byName map[string]*Weight
 }
