@@ -14,11 +14,21 @@ import (
 //
 //	kernelkit.Check("the scheme has order 2 − α", math.Abs(order-1.5) < 0.1, order)
 func Check(claim string, holds bool, measured ...any) {
+	require(passed, claim, holds, measurements(measured))
+}
+
+// CheckRecord is [Check] for a claim about a record. Running it again trains
+// nothing, and so tests nothing anew: it shows a mark of its own in place of the tick.
+func CheckRecord(claim string, holds bool, measured ...any) {
+	require(recorded, claim, holds, strings.TrimSuffix("read from a record; "+measurements(measured), "; "))
+}
+
+func require(ifTrue verdict, claim string, holds bool, detail string) {
 	if holds {
-		passed.show(claim, measurements(measured))
+		ifTrue.show(claim, detail)
 		return
 	}
-	failed.show(claim, measurements(measured))
+	failed.show(claim, detail)
 	MustDo(fmt.Errorf("this check failed: %s", claim))
 }
 
@@ -81,10 +91,11 @@ func grade(got, want []float64, tolerance float64) (verdict, string) {
 type verdict struct{ class, mark, color string }
 
 var (
-	passed  = verdict{"passed", "✓", "#009e73"}
-	failed  = verdict{"failed", "✗", "#d32f2f"}
-	wrong   = verdict{"wrong", "✗", "#e6a000"}
-	skipped = verdict{"skipped", "○", "#8c8c8c"}
+	passed   = verdict{"passed", "✓", "#009e73"}
+	recorded = verdict{"recorded", "▤", "#0072b2"}
+	failed   = verdict{"failed", "✗", "#d32f2f"}
+	wrong    = verdict{"wrong", "✗", "#e6a000"}
+	skipped  = verdict{"skipped", "○", "#8c8c8c"}
 )
 
 func (v verdict) show(claim, detail string) {

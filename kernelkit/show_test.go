@@ -120,6 +120,7 @@ func TestChecks(t *testing.T) {
 		CheckExercise("d", []float64{3}, []float64{3, 4}, 1e-3, "")
 		CheckExercise("e", []float64{3, math.NaN()}, []float64{3, 4}, 1e-3, "")
 		CheckExercise("f", 2000.1, 2000, 1e-3, "think")
+		CheckRecord("kept", true, 3)
 		Check("false", false, 2)
 		Show("after")
 	})
@@ -131,6 +132,7 @@ func TestChecks(t *testing.T) {
 ✗ d (your answer has 1 values, and should have 2)
 ✗ e (not right yet: the relative error is NaN)
 ✓ f (right)
+▤ kept (read from a record; 3)
 ✗ false (2)
 `)
 }

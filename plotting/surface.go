@@ -9,7 +9,7 @@ import (
 )
 
 // Surface draws a field in three dimensions, as a landscape lit from one side.
-// Height and colour both follow Color, whose bar is the vertical scale.
+// Height and colour both follow Color, whose ends are those of the vertical axis.
 type Surface struct {
 	Title          string
 	XLabel, YLabel string
@@ -100,6 +100,13 @@ func (r relief) drawFloor(c *canvas, xLabel, yLabel string) {
 	write(number(r.ys[0], 2), r.project(0, 0, 0), 2, tickSize, 1)
 	write(number(far, 2), r.project(1, 0, 0), 3, tickSize, 0.5)
 	write(number(r.ys[len(r.ys)-1], 2), r.project(0, 1, 0), 5, tickSize, 0.8)
+	for _, height := range []float64{0.5, 1} {
+		value := r.colors.unitsAt(height)
+		if r.colors.Log {
+			value = math.Pow(10, value)
+		}
+		write(number(value, 2), r.project(0, 1, height), -4, tickSize, 1)
+	}
 	write(xLabel, r.project(0.5, 0, 0), 2, labelSize, 0)
 	write(yLabel, r.project(0, 0.5, 0), 2, labelSize, 1)
 }

@@ -115,6 +115,9 @@ func (s *scale) logTicks(most, length float64) {
 		return
 	}
 	stride := int(math.Ceil(decades / (1.25 * most)))
+	if powers := int(math.Floor(s.high)-math.Ceil(s.low)) + 1; most >= 1 { // one number gives no scale
+		stride = max(min(stride, powers/2), 1)
+	}
 	between := math.Floor(s.high)-math.Ceil(s.low) < 2 && decades*2.4 < most // label 2 and 5 too
 	between = between || math.Floor(s.high)-math.Ceil(s.low) < 1
 	for e := int(math.Floor(s.low)); e <= int(math.Ceil(s.high)); e++ {

@@ -1,6 +1,9 @@
 package plotting
 
 import (
+	"math"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -30,6 +33,21 @@ func TestTickLabels(t *testing.T) {
 		}
 		if got := strings.Join(strings.Fields(strings.Join(labels, " ")), " "); got != c.want {
 			t.Errorf("%+v: got %s, want %s", c.axis, got, c.want)
+		}
+	}
+}
+
+func TestAShortLogAxisHasTwoNumbers(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 2000 {
+		low, length := -6+6*random.Float64(), 50+100*random.Float64()
+		s := newScale("axis", Axis{Min: math.Pow(10, low), Max: math.Pow(10, low+0.05+8*random.Float64()), Log: true})
+		if err := s.fit(); err != nil {
+			t.Fatal(err)
+		}
+		s.chooseTicks(length, false)
+		if labelled := slices.DeleteFunc(s.ticks, func(t tick) bool { return t.label == "" }); len(labelled) < 2 {
+			t.Fatalf("from %g to %g over %g points, the numbers are %v", s.Min, s.Max, length, labelled)
 		}
 	}
 }

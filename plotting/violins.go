@@ -11,6 +11,7 @@ import (
 // Violins compares groups of repeated measurements, such as errors over seeds.
 // Each is a horizontal violin: a Gaussian density estimate (Scott's bandwidth)
 // from its least value to its greatest, with a tick for each value and a dot at the median.
+// Fewer than five values have no shape to show, and get a line in its place.
 type Violins struct {
 	Title  string
 	X      Axis
@@ -18,6 +19,8 @@ type Violins struct {
 	VLines []Reference
 	Size   Size
 }
+
+const leastForDensity = 5
 
 // Group is a named set of numbers: one violin, or one colour of bars.
 type Group struct {
@@ -69,7 +72,9 @@ func (g Group) drawViolin(c *canvas, f frame, y, halfHeight float64) {
 	}
 	slices.Sort(xs)
 	ink, n := g.Color.ink(), len(xs)
-	if xs[n-1]-xs[0] > 0.5 {
+	if n < leastForDensity {
+		c.strokeIn(f.box, pen{color: ink, width: 0.7}, []point{{xs[0], y}, {xs[n-1], y}})
+	} else if xs[n-1]-xs[0] > 0.5 {
 		along := Linspace(xs[0], xs[n-1], 80)
 		heights := density(xs, along)
 		stretch := halfHeight / slices.Max(heights)

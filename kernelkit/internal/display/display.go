@@ -46,7 +46,7 @@ func Send(id string, o Output) {
 	if o.PNG != nil {
 		data.Data[protocol.MIMEImagePNG] = o.PNG
 		// The pipe takes only types that gob knows: map[string]any would close it.
-		data.Metadata = map[string]any{string(protocol.MIMEImagePNG): map[string]int{"width": o.width()}}
+		data.Metadata = map[string]any{string(protocol.MIMEImagePNG): map[string]int{"width": o.width()}, "alt": o.Text}
 	}
 	deliver(func() { gonbui.SendData(data) })
 }
