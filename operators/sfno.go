@@ -31,6 +31,8 @@ type SFNO struct {
 	Centred bool
 	// Standardise scales inputs and targets by the training set's mean and spread. The paper does not.
 	Standardise bool
+	// NoPointwise leaves out W, as the paper's sequential operator does, and NoNorm leaves out LN.
+	NoPointwise, NoNorm bool
 }
 
 // Revision changes whenever the same settings give another result.
@@ -39,9 +41,13 @@ func (SFNO) Revision() int { return 1 }
 // Forward predicts on the input's grid, which may be finer or coarser than the training grid.
 func (m SFNO) Forward(s *blocks.Scope, in blocks.Input) *graph.Node {
 	m = blocks.Defaults(m)
-	frame := blocks.FourierFrame{Input: in, Padding: zerosAfter(m.Padding, m.Periodic), HalfOpen: m.HalfOpen, Centred: m.Centred, Standardise: m.Standardise}
+	frame := blocks.FourierFrame{Input: in, Padding: zerosAfter(m.Padding, m.Periodic), HalfOpen: m.HalfOpen, Centred: m.Centred, Standardise: m.Standardise,
+		NoPointwise: m.NoPointwise}
 	return stackBlocks(s, frame, m.Width, m.Blocks, m.LinearProjection, func(s *blocks.Scope, _ int, v *graph.Node) *graph.Node {
-		v = blocks.GELU(frame.Mix(s, v, m.Modes))
-		return blocks.LayerNorm(s.In("norm"), blocks.MLP(s.In("mlp"), v, 4*m.Width, m.Width), 1e-5)
+		v = blocks.MLP(s.In("mlp"), blocks.GELU(frame.Mix(s, v, m.Modes)), 4*m.Width, m.Width)
+		if m.NoNorm {
+			return v
+		}
+		return blocks.LayerNorm(s.In("norm"), v, 1e-5)
 	})
 }

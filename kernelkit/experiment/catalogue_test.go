@@ -56,6 +56,11 @@ func typesWith(folder string, methods []string) (names []string) {
 	return names
 }
 
+// modelsFor lists the models that suit a built-in experiment.
+func modelsFor(name string) []string {
+	return slices.DeleteFunc(experiment.Models(), func(model string) bool { return model == "scattering" && slices.Contains(thesisNames, name) })
+}
+
 func TestEveryModelFitsEveryExperiment(t *testing.T) {
 	for _, name := range thesisNames {
 		for _, preset := range []experiment.Preset{experiment.Smoke, experiment.Quick, experiment.Long, experiment.Paper} {
@@ -63,7 +68,10 @@ func TestEveryModelFitsEveryExperiment(t *testing.T) {
 			if !reflect.DeepEqual(base.WithModel("memory").WithModel("transformer"), base) {
 				t.Errorf("%s at %s does not default to its transformer", name, preset)
 			}
-			for _, model := range experiment.Models() {
+			if err := base.WithModel("scattering").Check(); err == nil || !strings.Contains(err.Error(), "is for waves") {
+				t.Errorf("scattering on %s gave %v", name, err)
+			}
+			for _, model := range modelsFor(name) {
 				e := base.WithModel(model)
 				closedForm := model == "mean" || model == "linear"
 				if err := e.Check(); err != nil || experiment.ModelName(e.Model) != model || closedForm != (e.Recipe.Steps() == 0) {
@@ -82,7 +90,7 @@ func TestEveryModelTracesOnItsGrid(t *testing.T) {
 			base := experiment.Named(name, preset)
 			params := []float64{0.5, 0.5}[:len(base.Problem.Labels().Params)]
 			set := must(base.Problem.(sampled).Sample(t.Context(), 0, params, params))
-			for _, model := range experiment.Models() {
+			for _, model := range modelsFor(name) {
 				if _, err := fit.New(backend, base.WithModel(model).Model, set, 0); err != nil {
 					t.Errorf("%s at %s with %s: %v", name, preset, model, err)
 				}

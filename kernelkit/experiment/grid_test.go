@@ -74,7 +74,7 @@ func TestEveryModelAndProblemTakesTheShortSettings(t *testing.T) {
 	for _, name := range experiment.Names() {
 		for _, preset := range []experiment.Preset{experiment.Quick, experiment.Paper} {
 			grid := experiment.Grid{"width": {8}, "rate": {0.1}, "samples": {5}}
-			for _, model := range experiment.Models() {
+			for _, model := range modelsFor(name) {
 				grid["model"] = append(grid["model"], model)
 			}
 			for _, v := range experiment.Named(name, preset).Vary(grid) {

@@ -13,7 +13,7 @@ var models = map[string]operators.Model{
 	"transformer": operators.Transformer{}, "memory": operators.Memory{},
 	"deeponet": operators.DeepONet{}, "deeponet-2step": operators.TwoStepDeepONet{}, "ditto": operators.DiTTO{},
 	"fno": operators.FNO{}, "sfno": operators.SFNO{}, "sfno-eps1": operators.SFNOEps1{}, "sfno-eps2": operators.SFNOEps2{},
-	"mean": operators.Mean{}, "linear": operators.Linear{},
+	"scattering": operators.Scattering{}, "mean": operators.Mean{}, "linear": operators.Linear{},
 }
 
 // Models lists the names that WithModel takes.
@@ -21,7 +21,8 @@ func Models() []string { return slices.Sorted(maps.Keys(models)) }
 
 // WithModel is the experiment with the named model. A built-in experiment also
 // sizes the model for its problem and preset, and replaces the recipe. At quick and
-// long, every model's recipe takes about as long as the default model's on 2 cores.
+// long, every model's recipe takes about as long as the default model's on 2 cores,
+// but for scattering, which takes less, and fewer of a wave problem's training samples.
 func (e Experiment) WithModel(name string) Experiment {
 	model, known := models[name]
 	own, isOwn := e.Problem.(OwnProblem)
@@ -32,7 +33,6 @@ func (e Experiment) WithModel(name string) Experiment {
 	case isOwn:
 		e = own.tune(e, name)
 	case d.tune != nil:
-		e.Model = model
 		e = d.tune(e, name)
 	default:
 		e.Model = model

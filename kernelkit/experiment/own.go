@@ -28,6 +28,9 @@ type OwnProblem struct {
 	// Names label figures, and are not part of the key.
 	Names Labels `json:"-"`
 
+	// outputs counts the targets' channels, where they are at hand.
+	outputs int `json:"-"` //nolint:govet // the store's key reads the tag
+
 	generate func(context.Context, func(done, total int)) (dataset.Data, error) `json:"-"` //nolint:govet // the store's key reads the tag
 }
 
@@ -49,6 +52,9 @@ func (p OwnProblem) experiment(data dataset.Data) Experiment {
 		}
 	}
 	p.Digest, p.Grid = fmt.Sprintf("%x", digest.Sum(nil)), data.Train.Grid()
+	if shape := data.Train.Targets.Shape; shape != nil {
+		p.outputs = shape[len(shape)-1]
+	}
 	p.generate = func(context.Context, func(done, total int)) (dataset.Data, error) { return data, nil }
 	return Experiment{Name: "your data", Problem: p}.WithPreset(CurrentPreset())
 }
@@ -75,8 +81,12 @@ func (e Experiment) WithLabels(labels Labels) Experiment {
 	return e
 }
 
-// tune fits the named model to the grid. Every model gets the same steps, not the same time.
+// tune fits the named model to the grid. All but scattering get the same steps, not the same time.
 func (p OwnProblem) tune(e Experiment, name string) Experiment {
+	if name == "scattering" {
+		e.Model, e.Recipe = scatteringFor(p.Grid, p.outputs == 1, e.Preset)
+		return e
+	}
 	e.Model, e.Recipe = sizedFor(p.Grid, name, pick(e.Preset, 12, 24, 32, 32), 12,
 		fit.Phase{Steps: pick(e.Preset, 10, 1000, 10_000, 100_000), Batch: 16})
 	return e

@@ -29,6 +29,9 @@ var waveSteps = map[string]struct{ quick, coarse, fine int }{
 
 // tune sizes the named model and its recipe for the preset.
 func (c paperCase) tune(e Experiment, name string) Experiment {
+	if e = c.withSamplesFor(e, name); name == "scattering" {
+		return c.tuneScattering(e)
+	}
 	if e.Preset == Paper {
 		if e.Model, e.Recipe = models[name], paperRecipe(name); name == "sfno-eps2" {
 			e.Model = operators.SFNOEps2{SkipFirstStage: true}

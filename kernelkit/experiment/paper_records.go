@@ -22,7 +22,33 @@ func paperQuick() []Variant {
 	return waveVariants(Quick, "helmholtz-7", "helmholtz-12", "helmholtz-15")
 }
 
-func paperLong() []Variant { return waveVariants(Long, "helmholtz-12") }
+func paperLong() (variants []Variant) {
+	for _, name := range []string{"helmholtz-7", "helmholtz-12", "helmholtz-15"} {
+		variants = slices.Concat(variants, waveVariants(Long, name), []Variant{{"scattering", Named(name, Long).WithModel("scattering")}})
+	}
+	return variants
+}
+
+func scatteringLong() (variants []Variant) {
+	for _, name := range []string{"helmholtz-7", "helmholtz-7-complex", "helmholtz-12", "helmholtz-15"} {
+		variants = append(variants, Variant{"scattering", Named(name, Long).WithModel("scattering")})
+	}
+	return variants
+}
+
+// scatteringSamples trains briefly on the full 12 Hz problem, with fewer and fewer samples.
+func scatteringSamples() (variants []Variant) {
+	for _, samples := range []int{16, 128, 1024} {
+		for _, model := range []string{"scattering", "fno"} {
+			e := Named("helmholtz-12", Long).WithModel(model).With("samples", samples).WithSteps(1500)
+			if model == "scattering" {
+				e.Model, e.Recipe = scatteringFor([]int{64, 64}, false, Quick)
+			}
+			variants = append(variants, Variant{fmt.Sprintf("%s, %d samples", model, samples), e})
+		}
+	}
+	return variants
+}
 
 // paperRegularisers tries dropout and stochastic depth at the paper's rates, on a shallow and a
 // deep model. They can only help a model that overfits, so each sees 192 samples about 17 times.

@@ -134,15 +134,40 @@ func TestAnotherOptimizerKeepsTheCoarseStart(t *testing.T) {
 	}
 }
 
-func TestTheLongWaveRecordHoldsThePresetsRuns(t *testing.T) {
-	reached := map[string]float64{}
-	for _, r := range must(experiment.ReadRecord("paper-long")).Results {
-		if steps := experiment.Named("helmholtz-12", experiment.Long).WithModel(r.Model).Recipe.Steps(); r.Failure != "" || r.Model != "mean" && r.Steps != steps {
-			t.Errorf("%s has %d steps, want %d. %s", r.Model, r.Steps, steps, r.Failure)
-		}
-		reached[r.Model] = r.TestError
+func TestTheLongWaveRecordsHoldThePresetsRuns(t *testing.T) {
+	limits := map[[2]string]float64{
+		{"helmholtz-12", "sfno-eps1"}: 0.30, {"helmholtz-12", "sfno-eps2"}: 0.30,
+		{"helmholtz-7", "scattering"}: 0.088, {"helmholtz-7-complex", "scattering"}: 0.05,
+		{"helmholtz-12", "scattering"}: 0.025, {"helmholtz-15", "scattering"}: 0.040,
 	}
-	if len(reached) != 5 || max(reached["sfno-eps1"], reached["sfno-eps2"]) > 0.30 {
-		t.Errorf("the errors are %v: want all five, with sFNO+ε at 0.30 or less", reached)
+	results := slices.Concat(must(experiment.ReadRecord("paper-long")).Results, must(experiment.ReadRecord("scattering-long")).Results)
+	for _, r := range results {
+		e := experiment.Named(r.Experiment, experiment.Long).WithModel(r.Model)
+		if r.Failure+r.Warning != "" || r.Model != "mean" && r.Steps != e.Recipe.Steps() || r.Samples != e.Sizes().Train {
+			t.Errorf("%s on %s has %d steps on %d samples. %s%s", r.Model, r.Experiment, r.Steps, r.Samples, r.Failure, r.Warning)
+		}
+		if limit, has := limits[[2]string{r.Experiment, r.Model}]; has && r.TestError > limit {
+			t.Errorf("%s on %s has the error %g, above %g", r.Model, r.Experiment, r.TestError, limit)
+		}
+	}
+	if len(results) != 3*6+4*2 {
+		t.Errorf("the records have %d results", len(results))
+	}
+}
+
+func TestScatteringTakesFewerSamplesAndTheSameTestSet(t *testing.T) {
+	base := experiment.Named("helmholtz-12", experiment.Long)
+	e := base.WithModel("scattering")
+	if got, all := e.Sizes(), base.Sizes(); got.Train >= all.Train || got.Test != all.Test || !reflect.DeepEqual(e.WithModel("sfno-eps1"), base) {
+		t.Errorf("scattering has the sizes %v, and the model after it %v", got, e.WithModel("sfno-eps1").Sizes())
+	}
+	for _, samples := range []int{100, e.Sizes().Train} {
+		if chosen := base.With("samples", samples); chosen.WithModel("scattering").Sizes().Train != samples || chosen.WithModel("fno").Sizes().Train != samples {
+			t.Errorf("a choice of %d samples was not kept", samples)
+		}
+	}
+	easier := experiment.Named("helmholtz-7-complex", experiment.Long)
+	if easier.Published != nil || easier.Problem.(experiment.WaveProblem).RealOnly || easier.WithModel("scattering").Model.(operators.Scattering).RealPart {
+		t.Errorf("the problem with both parts is %+v", easier)
 	}
 }

@@ -26,6 +26,8 @@ type Record struct {
 	Name    string   `json:"name,omitempty"`
 	Command string   `json:"command,omitempty"`
 	Results []Result `json:"results"`
+	// Fields has an entry for each experiment whose predictions can be drawn.
+	Fields []Fields `json:"fields,omitempty"`
 }
 
 // Result is what a record keeps of one run.
@@ -36,6 +38,8 @@ type Result struct {
 	Model      string `json:"model"`
 	Preset     Preset `json:"preset"`
 	Seed       uint64 `json:"seed"`
+	// Hertz is the frequency that a wave experiment solved, which its name does not tell at every preset.
+	Hertz float64 `json:"hertz,omitempty"`
 	// Run is the id in the store, a hash of every setting.
 	Run string `json:"run"`
 	// Failure says why the run has no result. The fields below are then zero.
@@ -45,6 +49,10 @@ type Result struct {
 	TestError  float64 `json:"test_error,omitempty"`
 	Steps      int     `json:"steps,omitempty"`
 	Parameters int     `json:"parameters,omitempty"`
+	// Samples counts the training draws, where the problem has [Sizes].
+	Samples int `json:"samples,omitempty"`
+	// Warning says what casts doubt on TestError.
+	Warning string `json:"warning,omitempty"`
 	// Seconds is the wall time of the training steps.
 	Seconds float64 `json:"seconds,omitempty"`
 

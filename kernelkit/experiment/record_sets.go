@@ -30,6 +30,9 @@ var recordSets = map[string]recordSet{
 	"paper-quick":        {5, paperQuick},
 	"paper-long":         {1, paperLong},
 	"paper-regularisers": {3, paperRegularisers},
+	"paper-ablation":     {3, paperAblation},
+	"scattering-long":    {2, scatteringLong},
+	"scattering-samples": {2, scatteringSamples},
 }
 
 // ablation is a short run of a transformer, with one recipe for every variant.

@@ -3,6 +3,7 @@ package experiment_test
 import (
 	"errors"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -10,7 +11,10 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/oplab/oplab/kernelkit/experiment"
+	"github.com/oplab/oplab/operators/dataset"
 )
 
 func TestARecordSurvivesItsFile(t *testing.T) {
@@ -25,6 +29,37 @@ func TestARecordSurvivesItsFile(t *testing.T) {
 	}
 	if got, err := experiment.ReadRecord(path); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestKeptFieldsKeepSmallErrors(t *testing.T) {
+	e := experiment.Named("helmholtz-12", experiment.Smoke)
+	set := generate(t, e.Problem).Test.Head(2)
+	predictions := set.Targets.Pick(0, 1)
+	for i := range predictions.Values {
+		predictions.Values[i] *= 1 + 1e-3*float32(math.Sin(float64(i)))
+	}
+	record, path := experiment.Record{Results: []experiment.Result{{Label: "near"}}}, filepath.Join(t.TempDir(), "fields.json")
+	if err := errors.Join(record.Keep(e, "near", set, predictions), record.Save(path)); err != nil {
+		t.Fatal(err)
+	}
+	fields := must(experiment.ReadRecord(path)).Fields[0]
+	samples, kept := must(fields.Samples()), must(fields.Predictions("near"))
+	misses := func(a, b dataset.Array) []float64 { return floats.SubTo(a.Floats(), a.Floats(), b.Floats()) }
+	for name, pair := range map[string][2][]float64{
+		"inputs": {samples.Inputs.Floats(), set.Inputs.Floats()}, "targets": {samples.Targets.Floats(), set.Targets.Floats()},
+		"errors": {misses(kept, samples.Targets), misses(predictions, set.Targets)}, "depths": {samples.Coordinates(0, 0), set.Coordinates(0, 0)},
+	} {
+		if gap := floats.Distance(pair[0], pair[1], 2) / floats.Norm(pair[1], 2); !(gap < 0.02) {
+			t.Errorf("the %s come back %g from what was kept", name, gap)
+		}
+	}
+	if err := record.Keep(e, "other", set.Pick(1, 0), predictions); err == nil || !strings.Contains(err.Error(), "other test samples") {
+		t.Errorf("other samples gave %v", err)
+	}
+	fields.Targets.PNG = fields.Targets.PNG[:40]
+	if _, err := fields.Samples(); err == nil || !strings.Contains(err.Error(), "not a grey picture") {
+		t.Errorf("a cut picture gave %v", err)
 	}
 }
 

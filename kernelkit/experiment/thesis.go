@@ -1,6 +1,8 @@
 package experiment
 
 import (
+	"fmt"
+
 	"github.com/oplab/oplab/operators"
 	"github.com/oplab/oplab/operators/fit"
 	"github.com/oplab/oplab/operators/optim"
@@ -98,7 +100,11 @@ func (c thesisCase) tune(e Experiment, model string) Experiment {
 	if plane {
 		field = planeEntrants
 	}
-	entrant := field[model]
+	entrant, suits := field[model]
+	if !suits {
+		e.fault = fmt.Errorf("the model %s is for waves, and does not suit %s: try memory", model, e.Name)
+		return e
+	}
 	if neuron, ok := problem.(LIFProblem); ok && model == "memory" {
 		entrant = neuronMemory(neuron)
 	}

@@ -85,7 +85,7 @@ func compare(ctx context.Context, runs []experiment.Variant, obtain func(experim
 			return c, err
 		}
 		e := v.Experiment
-		result := experiment.Result{Label: v.Label, Experiment: e.Name, Model: experiment.ModelName(e.Model), Preset: e.Preset, Seed: e.Seed}
+		result := experiment.Result{Label: v.Label, Experiment: e.Name, Model: experiment.ModelName(e.Model), Preset: e.Preset, Seed: e.Seed, Hertz: hertzOf(e)}
 		run, err := obtain(e)
 		if err == nil {
 			err = run.describe(&result)
@@ -109,7 +109,7 @@ func runName(r experiment.Result) string {
 	if r.Experiment == "" {
 		return fmt.Sprintf("%s, seed %d", r.Label, r.Seed)
 	}
-	return fmt.Sprintf("%s on %s, seed %d", r.Label, r.Experiment, r.Seed)
+	return fmt.Sprintf("%s on %s, seed %d", r.Label, atHertz(r.Experiment, r.Hertz), r.Seed)
 }
 
 // describe fills in the run's measurements and provenance.
@@ -120,6 +120,7 @@ func (r *Run) describe(result *experiment.Result) error {
 	}
 	last := info.Provenance[len(info.Provenance)-1]
 	result.Run, result.TestError, result.Steps, result.Parameters, result.Seconds = r.ID, r.TestError, r.Steps, r.Parameters, fourDigits(r.Seconds)
+	result.Samples, result.Warning = r.Experiment.Sizes().Train, r.Warning
 	result.Started, result.Device, result.System, result.Versions = last.Started, last.Device, last.System, last.Versions
 	for _, p := range r.History {
 		result.CurveSteps = append(result.CurveSteps, p.Step)

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -16,12 +17,22 @@ func (c Comparison) Report() kernelkit.View {
 	return func() (any, error) { return []any{c.Table(), c.Violins(), c.Curves()}, nil }
 }
 
-// Violins shows each variant's test errors over the seeds. The baselines are dashed lines.
+// Violins shows each variant's test errors over the seeds. The baselines are
+// dashed lines. One so far above that it would squeeze the violins is named under the axis instead.
 func (c Comparison) Violins() kernelkit.View {
 	return c.panels("Test error over seeds", func(title string, variants []seedRuns, lines []plotting.Reference) plotting.Figure {
-		figure := plotting.Violins{Title: title, X: plotting.Axis{Label: "relative L2 test error", Log: true}, VLines: lines}
+		figure := plotting.Violins{Title: title, X: plotting.Axis{Label: "relative L2 test error", Log: true}}
+		var all []float64
 		for _, v := range variants {
 			figure.Groups = append(figure.Groups, plotting.Group{Label: v.label, Values: v.column(testError), Color: v.color})
+			all = append(all, v.column(testError)...)
+		}
+		for _, line := range lines {
+			if worst := slices.Max(all); line.At/worst > max(worst/slices.Min(all), 1.2) {
+				figure.X.Label += fmt.Sprintf("\n%s, off the axis: %.2g", line.Label, line.At)
+			} else {
+				figure.VLines = append(figure.VLines, line)
+			}
 		}
 		return figure
 	})
@@ -95,7 +106,7 @@ func (c Comparison) panels(subject string, draw func(title string, variants []se
 		grid := plotting.Grid{Title: done.heading(subject)}
 		for _, name := range names {
 			variants, lines := done.On(name).split(c.labels())
-			grid.Panels = append(grid.Panels, draw(name, variants, lines))
+			grid.Panels = append(grid.Panels, draw(c.problem(name), variants, lines))
 		}
 		return grid, nil
 	}

@@ -68,10 +68,18 @@ func (c Comparison) Mean(label string) float64 {
 	return math.NaN()
 }
 
+// problem is an experiment's name, with the frequency that was solved if its results agree on one.
+func (c Comparison) problem(name string) string {
+	if names := c.On(name).distinct(func(r experiment.Result) string { return atHertz(name, r.Hertz) }); len(names) == 1 {
+		return names[0]
+	}
+	return name
+}
+
 // heading completes a title with the experiment, the preset and the record.
 func (c Comparison) heading(subject string) string {
 	if names := c.experiments(); len(names) == 1 && names[0] != "" {
-		subject += " on " + names[0]
+		subject += " on " + c.problem(names[0])
 	}
 	sources := append(c.distinct(func(r experiment.Result) string { return string(r.Preset) }), c.origin)
 	if sources = slices.DeleteFunc(sources, func(s string) bool { return s == "" }); len(sources) > 0 {
@@ -85,6 +93,9 @@ func (c Comparison) smallPrint(notes ...string) string {
 	for _, r := range c.Results {
 		if r.Failure != "" {
 			notes = append(notes, fmt.Sprintf("No result for %s: %s.", runName(r), r.Failure))
+		}
+		if r.Warning != "" {
+			notes = append(notes, fmt.Sprintf("For %s: %s", runName(r), r.Warning))
 		}
 	}
 	if c.origin != "" {
@@ -108,7 +119,7 @@ func (c Comparison) Table() kernelkit.View {
 			Columns: []string{"Experiment", "Variant", "Mean", "Spread", "Seeds", "Parameters", "Steps", "Seconds"}}
 		for _, name := range c.experiments() {
 			for _, label := range c.On(name).labels() {
-				table.Add(append([]any{name, label}, c.On(name).finished(label).summary()...)...)
+				table.Add(append([]any{c.problem(name), label}, c.On(name).finished(label).summary()...)...)
 			}
 		}
 		if len(c.experiments()) == 1 {
@@ -163,7 +174,7 @@ func (c Comparison) BesidePublished() kernelkit.View {
 			table.Columns = append(table.Columns, "published: "+method)
 		}
 		for _, name := range c.experiments() {
-			row := []any{name}
+			row := []any{c.problem(name)}
 			for _, label := range c.labels() {
 				row = append(row, c.On(name).finished(label).summary()[0])
 			}

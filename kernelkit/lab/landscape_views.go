@@ -18,10 +18,11 @@ var errNoSurface = errors.New("there is no surface to show: make one with Landsc
 const contourLevels = 14
 
 // LandscapeContours draws surfaces side by side, with their training paths. They
-// share one logarithmic colour scale and one set of contours, but each has its own axes.
+// share their axes, one logarithmic colour scale and one set of contours. The scale ends
+// where 95% of the nodes lie below, so that a steep corner does not take up the colours.
 func LandscapeContours(surfaces ...LossSurface) kernelkit.View {
 	return func() (any, error) {
-		grid, scale, err := landscapeGrid(surfaces)
+		grid, scale, err := landscapeGrid(surfaces, 95)
 		for _, s := range surfaces {
 			grid.Panels = append(grid.Panels, s.contours(scale))
 		}
@@ -30,10 +31,10 @@ func LandscapeContours(surfaces ...LossSurface) kernelkit.View {
 }
 
 // LandscapeReliefs has a row for each surface: its contours, and beside them the
-// same in three dimensions. All share one scale of colour and height.
+// same in three dimensions. All share one scale of colour and height, which holds the highest wall.
 func LandscapeReliefs(surfaces ...LossSurface) kernelkit.View {
 	return func() (any, error) {
-		grid, scale, err := landscapeGrid(surfaces)
+		grid, scale, err := landscapeGrid(surfaces, 100)
 		grid.Cols, grid.Size = 2, plotting.Size{Width: 7.4, Height: min(0.7+2.7*float64(len(surfaces)), 20)}
 		for _, s := range surfaces {
 			flat := s.contours(scale)
@@ -44,8 +45,8 @@ func LandscapeReliefs(surfaces ...LossSurface) kernelkit.View {
 	}
 }
 
-// landscapeGrid has no panels yet. Its scale ends where 95% of the nodes lie below, so that a steep corner does not take up the colours.
-func landscapeGrid(surfaces []LossSurface) (plotting.Grid, plotting.ColorScale, error) {
+// landscapeGrid has no panels yet. Its scale ends at a percentile of the nodes' errors.
+func landscapeGrid(surfaces []LossSurface, percentile int) (plotting.Grid, plotting.ColorScale, error) {
 	var all []float64
 	for _, s := range surfaces {
 		if len(s.Errors) == 0 {
@@ -58,10 +59,11 @@ func landscapeGrid(surfaces []LossSurface) (plotting.Grid, plotting.ColorScale, 
 	}
 	scale := plotting.ColorScale{Label: "relative error", Log: true}
 	all = slices.DeleteFunc(all, func(v float64) bool { return !(v > 0) || math.IsInf(v, 1) })
-	if slices.Sort(all); len(all) > 0 && all[0] < all[len(all)*95/100] {
-		scale.Min, scale.Max = all[0], all[len(all)*95/100]
+	slices.Sort(all)
+	if top := min(len(all)*percentile/100, len(all)-1); top > 0 && all[0] < all[top] {
+		scale.Min, scale.Max = all[0], all[top]
 	}
-	return plotting.Grid{Title: landscapesTitle(surfaces), ShareColor: true}, scale, nil
+	return plotting.Grid{Title: landscapesTitle(surfaces), ShareX: true, ShareY: true, ShareColor: true}, scale, nil
 }
 
 // landscapesTitle names the problem, the preset and the samples, where the surfaces agree on them.
@@ -73,7 +75,7 @@ func landscapesTitle(surfaces []LossSurface) string {
 			part = "test"
 		}
 		if e := s.experiment; e.Name != "" {
-			problem = fmt.Sprintf(" of %s (%s)", e.Name, e.Preset)
+			problem = fmt.Sprintf(" of %s (%s)", problemName(e), e.Preset)
 		}
 		titles = appendNew(titles, fmt.Sprintf("Error on %d %s samples%s", s.Samples, part, problem))
 	}
@@ -103,20 +105,21 @@ func (s LossSurface) contours(scale plotting.ColorScale) plotting.Heatmap {
 // LandscapeShapes has a row for each surface, with the numbers of its [analysis.Shape].
 func LandscapeShapes(surfaces ...LossSurface) kernelkit.View {
 	return func() (any, error) {
-		grid, _, err := landscapeGrid(surfaces)
+		grid, _, err := landscapeGrid(surfaces, 100)
 		if err != nil {
 			return nil, err
 		}
 		table := kernelkit.Table{Title: grid.Title,
-			Columns: []string{"Surface", "At the origin", "Lowest", "Highest", "Basin", "Convexity", "Larger curvature", "Smaller curvature", "Minima"},
+			Columns: []string{"Surface", "At the origin", "Lowest", "Highest", "Basin", "Convexity", "Larger curvature", "Smaller curvature", "Minima", "Width"},
 			Note: "Basin: the share of the grid within twice the lowest error. Convexity: the share of second differences along rows and columns that are not negative. " +
-				"Curvatures: at the origin, over one cell. Minima: inner nodes below all their neighbours."}
+				"Curvatures: at the origin, over one cell. Minima: inner nodes below all their neighbours. " +
+				"Highest and Basin compare only between equal widths."}
 		for _, s := range surfaces {
 			shape, err := s.Shape()
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", s.Label, err)
 			}
-			table.Add(s.Label, shape.Origin, shape.Lowest, shape.Highest, shape.Basin, shape.Convexity, shape.Curvatures[0], shape.Curvatures[1], len(shape.Minima))
+			table.Add(s.Label, shape.Origin, shape.Lowest, shape.Highest, shape.Basin, shape.Convexity, shape.Curvatures[0], shape.Curvatures[1], len(shape.Minima), s.A[len(s.A)-1]-s.A[0])
 		}
 		return table, nil
 	}

@@ -62,7 +62,7 @@ func Samples(e experiment.Experiment, set dataset.Set, against Abscissa) kernelk
 			return nil, err
 		}
 		grid := samplePanels{set: set, labels: e.Problem.Labels(), against: against}.grid()
-		grid.Title = fmt.Sprintf("Samples of %s (%s)", e.Name, e.Preset)
+		grid.Title = fmt.Sprintf("Samples of %s (%s)", problemName(e), e.Preset)
 		return grid, nil
 	}
 }

@@ -41,7 +41,7 @@ func BesidePublished(runs ...*Run) kernelkit.View {
 // publishedTable is the table for runs of one experiment.
 func publishedTable(runs []*Run) (kernelkit.Table, error) {
 	e := runs[0].Experiment
-	table := kernelkit.Table{Title: "Mean relative L2 error on " + e.Name, Digits: 2,
+	table := kernelkit.Table{Title: "Mean relative L2 error on " + problemName(e), Digits: 2,
 		Columns: []string{"Source", "Method", "Steps", "Batch", "Test error"}}
 	for _, run := range runs {
 		method, batch := experiment.ModelName(run.Experiment.Model), any(nil)

@@ -62,6 +62,9 @@ func Regenerate(ctx context.Context, name string, storedOnly bool) (Comparison, 
 		return train(ctx, e, false)
 	})
 	c.Name, c.Command = name, fmt.Sprint("oplab records ", name)
+	if err == nil && name == picturedRecord {
+		err = c.keepFields(ctx, runs)
+	}
 	return c, err
 }
 

@@ -37,6 +37,8 @@ type Run struct {
 	Seconds float64
 	// Device is where the run finished.
 	Device string
+	// Warning says what casts doubt on TestError, such as a solve that did not converge. It is usually empty.
+	Warning string
 
 	entry   *store.Entry
 	network *fit.Network
@@ -48,6 +50,7 @@ type runInfo struct {
 	Preset     experiment.Preset `json:"preset"`
 	Steps      int               `json:"steps"`
 	TestError  *float64          `json:"test_error,omitempty"`
+	Warning    string            `json:"warning,omitempty"`
 	Parameters int               `json:"parameters"`
 	Progress   fit.Checkpoint    `json:"progress"`
 	// Provenance has an entry for each process that trained the run.
@@ -94,19 +97,40 @@ func newRun(e experiment.Experiment, entry *store.Entry) (*Run, error) {
 		e.Name = info.Experiment
 	}
 	return &Run{ID: entry.ID, Experiment: e, TestError: *info.TestError, History: info.Progress.History, Steps: info.Steps,
-		Parameters: info.Parameters, Seconds: info.Progress.Seconds, Device: info.Provenance[len(info.Provenance)-1].Device, entry: entry}, nil
+		Parameters: info.Parameters, Seconds: info.Progress.Seconds, Device: info.Provenance[len(info.Provenance)-1].Device,
+		Warning: info.Warning, entry: entry}, nil
 }
 
 // String is a line on the run and its error.
 func (r *Run) String() string {
-	return fmt.Sprintf("%s: test error %.2e after %d steps, with %d parameters (run %s)", title(r.Experiment), r.TestError, r.Steps, r.Parameters, r.ID)
+	line := fmt.Sprintf("%s: test error %.2e after %d steps, with %d parameters (run %s)", title(r.Experiment), r.TestError, r.Steps, r.Parameters, r.ID)
+	if r.Warning != "" {
+		line += "\n" + r.Warning
+	}
+	return line
 }
+
+// hertzOf is the frequency that a wave experiment solves, and 0 for any other.
+func hertzOf(e experiment.Experiment) float64 {
+	wave, _ := e.Problem.(experiment.WaveProblem)
+	return wave.Frequency
+}
+
+// atHertz adds the solved frequency to an experiment's name, which has the paper's at every preset.
+func atHertz(name string, hertz float64) string {
+	if hertz == 0 || name == "" {
+		return name
+	}
+	return fmt.Sprintf("%s at %.4g Hz", name, hertz)
+}
+
+func problemName(e experiment.Experiment) string { return atHertz(e.Name, hertzOf(e)) }
 
 // title names an experiment's problem, model and preset.
 func title(e experiment.Experiment) string {
 	text := experiment.ModelName(e.Model)
 	if e.Name != "" {
-		text += " on " + e.Name
+		text += " on " + problemName(e)
 	}
 	if e.Preset != "" {
 		text += fmt.Sprintf(" (%s)", e.Preset)
@@ -135,6 +159,7 @@ func (r *Run) Network() (*fit.Network, error) {
 }
 
 // Predict applies the trained model to a set, on any grid that the model allows.
+// With the error [fit.ErrUnconverged] it gives the predictions too.
 func (r *Run) Predict(ctx context.Context, set dataset.Set) (dataset.Array, error) {
 	network, err := r.Network()
 	if err != nil {

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/oplab/oplab/kernelkit"
 	"github.com/oplab/oplab/kernelkit/experiment"
@@ -29,24 +32,16 @@ func SideBySide(set dataset.Set, channel int, runs ...*Run) kernelkit.View {
 		if err := checkDrawable(set); err != nil {
 			return nil, err
 		}
-		count := channels(set.Targets)
-		if count > 0 && (channel < AllChannels || channel >= count) {
-			return nil, fmt.Errorf("there is no channel %d: choose from 0 to %d, or lab.AllChannels", channel, count-1)
-		}
 		predictions, err := predictEach(kernelkit.Context(), set, runs)
 		if err != nil {
 			return nil, err
 		}
 		e := runs[0].Experiment
 		s := sideBySide{samplePanels: samplePanels{set: set, labels: e.Problem.Labels()}, names: namesOf(runs), predictions: predictions}
-		for c := range count {
-			if channel == c || channel == AllChannels {
-				s.shown = append(s.shown, c)
-			}
+		for i := range set.Len() {
+			s.rows = append(s.rows, paramsText(set, i, s.labels))
 		}
-		grid := s.grid()
-		grid.Title = onProblem("Predictions", e)
-		return grid, nil
+		return s.view(onProblem("Predictions", e), channel)
 	}
 }
 
@@ -95,22 +90,49 @@ func namesOf(runs []*Run) (names []string) {
 
 // onProblem completes a title with an experiment's name and preset.
 func onProblem(subject string, e experiment.Experiment) string {
-	return Comparison{Record: experiment.Record{Results: []experiment.Result{{Experiment: e.Name, Preset: e.Preset}}}}.heading(subject)
+	return Comparison{Record: experiment.Record{Results: []experiment.Result{{Experiment: e.Name, Preset: e.Preset, Hertz: hertzOf(e)}}}}.heading(subject)
 }
 
 type sideBySide struct {
 	samplePanels
-	names       []string
+	names, rows []string // of the runs, and of the samples
 	predictions []dataset.Array
 	shown       []int // channels
+}
+
+func (s sideBySide) view(title string, channel int) (any, error) {
+	count := channels(s.set.Targets)
+	if channel < AllChannels || channel >= count {
+		return nil, fmt.Errorf("there is no channel %d: choose from 0 to %d, or lab.AllChannels", channel, count-1)
+	}
+	for c := range count {
+		if channel == c || channel == AllChannels {
+			s.shown = append(s.shown, c)
+		}
+	}
+	grid := s.grid()
+	grid.Title = title
+	return grid, nil
+}
+
+// peak is max|u| for one channel. The two parts of a complex field share theirs, so that their errors compare.
+func (s sideBySide) peak(sample, channel int) (peak float64) {
+	truth := s.set.Targets.At(sample)
+	if names := s.labels.Targets; len(names) == 2 && channels(s.set.Targets) == 2 && strings.HasPrefix(names[0], "Re ") && strings.HasPrefix(names[1], "Im ") {
+		for z := range slices.Chunk(truth.Floats(), 2) {
+			peak = max(peak, math.Hypot(z[0], z[1]))
+		}
+		return peak
+	}
+	return floats.Norm(truth.Channel(channel).Floats(), math.Inf(1))
 }
 
 // logError is log₁₀(|û − u|/max|u|), and no less than the precision of float32.
 func (s sideBySide) logError(run, sample, channel int) dataset.Array {
 	truth, z := s.set.Targets.At(sample).Channel(channel).Values, s.predictions[run].At(sample).Channel(channel)
-	peak := max(slices.Max(truth), -slices.Min(truth), math.SmallestNonzeroFloat32)
+	peak := max(s.peak(sample, channel), math.SmallestNonzeroFloat32)
 	for at, u := range truth {
-		z.Values[at] = float32(math.Log10(max(math.Abs(float64(z.Values[at]-u))/float64(peak), 1e-7)))
+		z.Values[at] = float32(math.Log10(max(math.Abs(float64(z.Values[at]-u))/peak, 1e-7)))
 	}
 	return z
 }
@@ -140,7 +162,7 @@ func (s sideBySide) grid() plotting.Grid {
 	for i := range s.set.Len() {
 		for _, c := range s.shown {
 			grid.Panels = append(grid.Panels, s.mapRows(i, c, errorScale)...)
-			grid.RowLabels = append(grid.RowLabels, paramsText(s.set, i, s.labels), "")
+			grid.RowLabels = append(grid.RowLabels, s.rows[i], "")
 		}
 	}
 	return grid
@@ -190,7 +212,7 @@ func (s sideBySide) curveGrid() plotting.Grid {
 				outputs.Series = append(outputs.Series, runSeries(run, name, x, s.predictions[run].At(i).Channel(c).Floats()))
 				misses.Series = append(misses.Series, runSeries(run, name, x, s.logError(run, i, c).Floats()))
 			}
-			grid.Panels, grid.RowLabels = append(grid.Panels, input, outputs, misses), append(grid.RowLabels, paramsText(s.set, i, s.labels))
+			grid.Panels, grid.RowLabels = append(grid.Panels, input, outputs, misses), append(grid.RowLabels, s.rows[i])
 		}
 	}
 	return grid

@@ -1,6 +1,7 @@
 package lab_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -36,7 +37,14 @@ func TestSideBySideDrawsEachRunOverItsError(t *testing.T) {
 	}
 	truth, want := test.Targets.At(1).Channel(1), kernelkit.Must(runs[1].Predict(t.Context(), test)).At(1).Channel(1).Rows()[5][7]
 	reference, mean, miss := grid.Panels[9].(plotting.Heatmap), grid.Panels[11].(plotting.Heatmap), grid.Panels[15].(plotting.Heatmap)
-	logError := math.Log10(math.Abs(want-truth.Rows()[5][7]) / floats.Norm(truth.Floats(), math.Inf(1)))
+	peak := 0.0
+	for z := range slices.Chunk(test.Targets.At(1).Floats(), 2) {
+		peak = max(peak, math.Hypot(z[0], z[1]))
+	}
+	logError := math.Log10(math.Abs(want-truth.Rows()[5][7]) / peak)
+	if want := "Predictions on helmholtz-12 at 3 Hz (smoke)"; grid.Title != want {
+		t.Errorf("the title is %q, want %q", grid.Title, want)
+	}
 	if reference.Z[5][7] != truth.Rows()[5][7] || mean.Title != "mean" || mean.Z[5][7] != want || math.Abs(miss.Z[5][7]-logError) > 1e-5 || mean.Color != reference.Color {
 		t.Errorf("%q shows %g with the log error %g, want %g and %g", mean.Title, mean.Z[5][7], miss.Z[5][7], want, logError)
 	}
@@ -53,6 +61,39 @@ func TestSideBySideDrawsEachRunOverItsError(t *testing.T) {
 	} {
 		_, err := view()
 		wantError(t, err, part)
+	}
+}
+
+func TestTheLongRecordDrawsThePapersOwnProblems(t *testing.T) {
+	record := kernelkit.Must(lab.Recorded("paper-long"))
+	for hertz, nodes := range map[int]int{7: 128, 12: 64, 15: 64} {
+		view := record.On(fmt.Sprint("helmholtz-", hertz)).SideBySide(0, 1)
+		grid := kernelkit.Must(view()).(plotting.Grid)
+		if want := fmt.Sprintf("at %d Hz (long, from the record paper-long)", hertz); !strings.HasSuffix(grid.Title, want) ||
+			grid.Cols != 8 || grid.RowLabels[0] != "test sample 1" || len(grid.Panels[7].(plotting.Heatmap).Z) != nodes {
+			t.Errorf("%q has %d columns, and the rows %q", grid.Title, grid.Cols, grid.RowLabels)
+		}
+		drawAll(t, view)
+	}
+	for part, view := range map[string]kernelkit.View{
+		"choose one with On": record.SideBySide(0), "keeps only 0 to 1": record.On("helmholtz-12").SideBySide(0, 2),
+		"keeps no fields": kernelkit.Must(lab.Recorded("paper-quick")).On("helmholtz-7").SideBySide(0),
+	} {
+		_, err := view()
+		wantError(t, err, part)
+	}
+}
+
+func TestARunWhoseSolveFallsShortFinishesWithAWarning(t *testing.T) {
+	e := experiment.Named("helmholtz-12", experiment.Smoke).WithSteps(10)
+	e.Model = operators.Scattering{Modes: 4, Iterations: 1, Tolerance: 1e-12}
+	run := kernelkit.Must(lab.Open(train(t, e).ID))
+	table := kernelkit.Must(kernelkit.Must(lab.CompareVariants(t.Context(), 1, experiment.Variant{Experiment: e})).Table()()).(kernelkit.Table)
+	_, err := lab.Predictions(run, 1)()
+	for _, text := range []string{run.String(), table.Note, fmt.Sprint(err)} {
+		if !strings.Contains(text, "a solve did not converge") {
+			t.Errorf("there is no warning in %q", text)
+		}
 	}
 }
 

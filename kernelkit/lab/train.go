@@ -231,9 +231,13 @@ func (t *training) finish(ctx context.Context, network *fit.Network, last fit.Ch
 		return err
 	}
 	each, err := network.Errors(ctx, test)
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		return ctx.Err()
-	} else if err != nil {
+	case errors.Is(err, fit.ErrUnconverged):
+		t.info.Warning = fmt.Sprintf("On the test set, %v. Their errors are those of the best iterate.", err)
+		say("%s", t.info.Warning)
+	case err != nil:
 		return fmt.Errorf("the test set: %w", err)
 	}
 	mean := stat.Mean(each, nil)

@@ -42,7 +42,7 @@ func MeasureTransfer(ctx context.Context, runs []*Run, variants ...experiment.Va
 	}
 	t := Transfer{title: onProblem("Test error after training", runs[0].Experiment), names: namesOf(runs)}
 	for i, v := range variants {
-		t.problems = append(t.problems, cmp.Or(v.Label, v.Experiment.Name, fmt.Sprint("problem ", i)))
+		t.problems = append(t.problems, cmp.Or(v.Label, problemName(v.Experiment), fmt.Sprint("problem ", i)))
 		if err := v.Experiment.Check(); err != nil {
 			return Transfer{}, fmt.Errorf("%s: %w", t.problems[i], err)
 		}

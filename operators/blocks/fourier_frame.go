@@ -33,6 +33,8 @@ type FourierFrame struct {
 	Centred bool
 	// Standardise scales inputs and targets by the training set's mean and spread.
 	Standardise bool
+	// NoPointwise leaves W out of Mix.
+	NoPointwise bool
 }
 
 // Lift appends to the input's channels the position in [0, 1] along each axis,
@@ -72,7 +74,11 @@ func (f FourierFrame) Lift(s *Scope, widths ...int) *graph.Node {
 func (f FourierFrame) Mix(s *Scope, v *graph.Node, modes int) *graph.Node {
 	v, width := gradients.Stored(v), v.Shape().Dim(-1)
 	bias := s.In("pointwise").Weight("bias", FanIn(width), width)
-	return graph.Add(asMatrix(spectral(s.In("spectral"), f.flipped(v), modes, bias)), Project(s.In("pointwise"), v, width))
+	mixed := asMatrix(spectral(s.In("spectral"), f.flipped(v), modes, bias))
+	if f.NoPointwise {
+		return mixed
+	}
+	return graph.Add(mixed, Project(s.In("pointwise"), v, width))
 }
 
 // DropPath is [DropPath] for a field between Lift and Project.
