@@ -45,7 +45,9 @@ func Show(items ...any) {
 }
 
 const (
-	screenDPI  = 144
+	screenDPI = 144
+	// heavyPNG is the size in bytes above which a figure is shown at 96 dpi, to keep the notebook small.
+	heavyPNG   = 150_000
 	maxNesting = 64
 )
 
@@ -112,7 +114,9 @@ func render(item any, dpi int) (out display.Output, err error) {
 	switch item := item.(type) {
 	case plotting.Figure:
 		out = display.Output{Text: "[figure: " + plotting.Describe(item) + "]", DPI: dpi}
-		out.PNG, err = plotting.Preview(item, dpi)
+		if out.PNG, err = plotting.Preview(item, dpi); len(out.PNG) > heavyPNG && dpi > 96 {
+			return render(item, 96)
+		}
 	case Animation:
 		return item.output()
 	case image.Image:
