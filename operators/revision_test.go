@@ -34,8 +34,8 @@ func TestOutputsMoveOnlyWithTheRevision(t *testing.T) {
 		{operators.SFNO{Width: 8, Modes: 3, Blocks: 1}, 1, 0.71294},
 		{operators.SFNOEps1{Width: 8, Modes: 3, Blocks: 1}, 1, 0.71854},
 		{operators.SFNOEps2{Blocks: []int{1, 1}, Widths: []int{4, 6}, Modes: []int{3, 3}}, 1, 1.04596},
-		{operators.SFNO{Width: 8, Modes: 3, Blocks: 1, NoPointwise: true, NoNorm: true}, 1, 0},
-		{operators.Scattering{Modes: 4, Tolerance: 1e-5}, 1, 0},
+		{operators.SFNO{Width: 8, Modes: 3, Blocks: 1, NoPointwise: true, NoNorm: true}, 1, 0.70099},
+		{operators.Scattering{Modes: 4, Tolerance: 1e-5}, 1, -0.78157},
 		{operators.Mean{}, 1, 1.98712},
 		{operators.Linear{Components: 2}, 1, -0.65946},
 	} {

@@ -39,7 +39,7 @@ func (s Surface) panel() (*panel, error) {
 		return nil, err
 	}
 	return &panel{title: s.Title, size: s.Size, colors: z.colors, series: series, shape: 0.8, marks: func(c *canvas, f frame) {
-		r := relief{z, box{f.left + 16, f.bottom + 14, f.right - 14, f.top}, s.FromRight}
+		r := relief{z, box{f.left + heightRoom, f.bottom + 14, f.right - heightRoom, f.top}, s.FromRight}
 		r.drawFloor(c, s.XLabel, s.YLabel)
 		r.drawFacets(c)
 		for _, one := range series {
@@ -47,6 +47,9 @@ func (s Surface) panel() (*panel, error) {
 		}
 	}}, nil
 }
+
+// heightRoom is the margin for the numbers of the vertical axis.
+const heightRoom = 26
 
 // relief is a field in the unit cube, seen from above its corner (0, 0).
 type relief struct {
@@ -105,7 +108,9 @@ func (r relief) drawFloor(c *canvas, xLabel, yLabel string) {
 		if r.colors.Log {
 			value = math.Pow(10, value)
 		}
-		write(number(value, 2), r.project(0, 1, height), -4, tickSize, 1)
+		if text := number(value, 2); textWidth(text, tickSize)+3 < heightRoom { // else the colour bar tells it
+			write(text, r.project(0, 1, height), -4, tickSize, 1)
+		}
 	}
 	write(xLabel, r.project(0.5, 0, 0), 2, labelSize, 0)
 	write(yLabel, r.project(0, 0.5, 0), 2, labelSize, 1)

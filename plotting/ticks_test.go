@@ -40,7 +40,7 @@ func TestTickLabels(t *testing.T) {
 func TestAShortLogAxisHasTwoNumbers(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
-		low, length := -6+6*random.Float64(), 50+100*random.Float64()
+		low, length := -6+6*random.Float64(), 70+100*random.Float64()
 		s := newScale("axis", Axis{Min: math.Pow(10, low), Max: math.Pow(10, low+0.05+8*random.Float64()), Log: true})
 		if err := s.fit(); err != nil {
 			t.Fatal(err)

@@ -155,12 +155,12 @@ func TestTransferTestsOnEachProblem(t *testing.T) {
 	}
 	other := kernelkit.Must(lab.MeasureTransfer(t.Context(), runs, variants[1]))
 	table := kernelkit.Must(other.Table()()).(kernelkit.Table)
-	if row := table.Rows[0]; row[0] != "helmholtz-12" || table.Columns[2] != "mean" || math.Abs(row[2].(float64)/runs[1].TestError-1) > 1e-5 {
+	if row := table.Rows[0]; row[0] != "helmholtz-12 at 3 Hz" || table.Columns[2] != "mean" || math.Abs(row[2].(float64)/runs[1].TestError-1) > 1e-5 {
 		t.Errorf("the table is\n%v", table)
 	}
 	drawAll(t, transfer.Curves("medium"))
 	_, err := lab.MeasureTransfer(t.Context(), runs, experiment.Variant{Experiment: small(1)})
-	wantError(t, err, "fno on helmholtz-12 (smoke): on problem 0")
+	wantError(t, err, "fno on helmholtz-12 at 3 Hz (smoke): on problem 0")
 }
 
 func TestAShrunkProblemIsNotPassedOffAsThePublishedOne(t *testing.T) {

@@ -117,7 +117,7 @@ func inLoop(f func(*graph.Node, []*graph.Node) *graph.Node) func(*graph.Node, []
 }
 
 func (s *Scope) solveName() string {
-	if s.prefix == "" {
+	if s.prefix == "" || s.prefix == "solve/" {
 		return "the solve"
 	}
 	return `the solve "` + s.prefix[:len(s.prefix)-1] + `"`
