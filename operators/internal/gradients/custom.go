@@ -38,6 +38,11 @@ func Stored(x *graph.Node) *graph.Node {
 
 // private reaches a field of one of GoMLX's structs.
 func private[T any](owner any, name string) *T {
+	return privateField(owner, name).Addr().Interface().(*T)
+}
+
+// privateField is the same for a field whose type is private too.
+func privateField(owner any, name string) reflect.Value {
 	field := reflect.ValueOf(owner).Elem().FieldByName(name)
-	return reflect.NewAt(field.Type(), unsafe.Pointer(field.UnsafeAddr())).Interface().(*T)
+	return reflect.NewAt(field.Type(), unsafe.Pointer(field.UnsafeAddr())).Elem()
 }

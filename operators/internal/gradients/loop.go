@@ -3,7 +3,6 @@ package gradients
 import (
 	"fmt"
 	"reflect"
-	"unsafe"
 
 	"github.com/gomlx/gomlx/backends"
 	"github.com/gomlx/gomlx/pkg/core/graph"
@@ -31,10 +30,9 @@ func While(state []*graph.Node, goOn func(state []*graph.Node) *graph.Node, step
 func withoutCaches(owner any, names ...string) (restore func()) {
 	var caches, outer []reflect.Value
 	for _, name := range names {
-		field := reflect.ValueOf(owner).Elem().FieldByName(name)
-		cache := reflect.NewAt(field.Type(), unsafe.Pointer(field.UnsafeAddr())).Elem()
+		cache := privateField(owner, name)
 		caches, outer = append(caches, cache), append(outer, reflect.ValueOf(cache.Interface()))
-		cache.Set(reflect.MakeMap(field.Type()))
+		cache.Set(reflect.MakeMap(cache.Type()))
 	}
 	return func() {
 		for i, cache := range caches {
