@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/oplab/oplab/kernelkit/internal/display"
+	"github.com/oplab/oplab/operators/device/disk"
 	"github.com/oplab/oplab/plotting"
 )
 
@@ -37,7 +38,7 @@ func (a Animation) Save(path string) error {
 	if err != nil {
 		return err
 	}
-	return writeFile(path, movie)
+	return disk.WriteFile(path, movie)
 }
 
 // output holds the GIF in HTML, and the first frame as a PNG for viewers that show none.

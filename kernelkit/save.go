@@ -9,6 +9,7 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/oplab/oplab/operators/device/disk"
 	"github.com/oplab/oplab/plotting"
 )
 
@@ -78,15 +79,8 @@ func writeFigure(name, extension string, content []byte) (string, error) {
 		}
 		path = fmt.Sprintf("%s-%d%s", base, n, extension)
 	}
-	if err := writeFile(path, content); err != nil {
+	if err := disk.WriteFile(path, content); err != nil {
 		return "", fmt.Errorf("cannot write a figure (%w): set OPLAB_FIGURES to a folder that you can write to", err)
 	}
 	return path, nil
-}
-
-func writeFile(path string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(path, content, 0o644)
 }

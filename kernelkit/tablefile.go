@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/oplab/oplab/kernelkit/internal/display"
+	"github.com/oplab/oplab/operators/device/disk"
 )
 
 // Save writes the table by the extension of path: .csv (headings and rows, every
@@ -21,7 +22,7 @@ func (t Table) Save(path string) error {
 	if err := t.check(); err != nil {
 		return err
 	}
-	return writeFile(path, []byte(write()))
+	return disk.WriteFile(path, []byte(write()))
 }
 
 func (t Table) csv() string {

@@ -22,22 +22,22 @@ var layers = []layer{
 	{".", []string{"kernelkit/cli"}},
 	{"solvers/...", []string{"solvers/..."}},
 	{"plotting/...", nil},
-	{"operators/device/...", nil},
+	{"operators/device/...", []string{"operators/device/disk"}},
 	{"operators/internal/xlatest", []string{"operators/..."}},
 	{"operators", []string{"operators/blocks"}},
 	{"operators/...", []string{"!operators/device", "operators/..."}},
-	{"kernelkit", []string{"plotting", "kernelkit/internal/display"}},
+	{"kernelkit", []string{"plotting", "operators/device/disk", "kernelkit/internal/display"}},
 	{"kernelkit/internal/store", storage},
 	{"kernelkit/internal/arrays", storage},
 	{"kernelkit/experiment/...", append([]string{"!operators/device", "solvers/...", "operators/..."}, storage...)},
-	{"kernelkit/lab/...", []string{"!kernelkit/cli", "!kernelkit/internal/command", "..."}},
-	{"kernelkit/cli", []string{"..."}},
-	{"kernelkit/internal/launcher", nil},
+	{"kernelkit/lab/...", []string{"!kernelkit/cli", "!kernelkit/cli/internal/command", "..."}},
+	{"kernelkit/cli/internal/launcher", []string{"kernelkit/internal/tunables"}},
+	{"kernelkit/cli/...", []string{"..."}},
 	{"kernelkit/internal/...", []string{"..."}},
 	{"notebooks/...", []string{"!kernelkit/internal/...", "..."}},
 }
 
-var storage = []string{"kernelkit/internal/store", "kernelkit/internal/arrays", "kernelkit/internal/home", "kernelkit/internal/python"}
+var storage = []string{"kernelkit/internal/store", "kernelkit/internal/arrays", "operators/device/disk", "kernelkit/internal/python"}
 
 // mayLinkXLA lists the public packages that may: linking XLA doubles a cell's delay.
 var mayLinkXLA = []string{".", "operators/device", "kernelkit/lab", "kernelkit/cli"}

@@ -23,7 +23,7 @@ import (
 
 // twinCase is what a PyTorch twin computed in float64. To regenerate the cases:
 //
-//	go test ./kernelkit/internal/bench -run TwinCases -twins
+//	go test ./kernelkit/cli/internal/bench -run TwinCases -twins
 type twinCase struct {
 	Settings struct {
 		Grid                     []int

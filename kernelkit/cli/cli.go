@@ -7,8 +7,8 @@ import (
 	"runtime"
 	"syscall"
 
-	"github.com/oplab/oplab/kernelkit/internal/command"
-	"github.com/oplab/oplab/kernelkit/internal/launcher"
+	"github.com/oplab/oplab/kernelkit/cli/internal/command"
+	"github.com/oplab/oplab/kernelkit/internal/tunables"
 )
 
 // Main runs the command line in os.Args and exits. Source is the module's own
@@ -23,7 +23,7 @@ func Main(source fs.FS) {
 // If that fails, training is merely slower.
 func restartTuned() {
 	before := os.Getenv("GLIBC_TUNABLES")
-	for name, value := range launcher.Environment(os.Getenv) {
+	for name, value := range tunables.Environment(os.Getenv) {
 		_ = os.Setenv(name, value)
 	}
 	// glibc strips the tunables of a set-id program, which would then restart for ever.

@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/oplab/oplab/operators/device/disk"
 )
 
 // recordFormat is the version of the files that Save writes.
@@ -124,15 +126,5 @@ func (r Record) Save(path string) error {
 		return err
 	}
 	text = numberList.ReplaceAllFunc(text, func(list []byte) []byte { return []byte(strings.Join(strings.Fields(string(list)), "")) })
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	partial := fmt.Sprintf("%s.%d.partial", path, os.Getpid())
-	if err = os.WriteFile(partial, append(text, '\n'), 0o666); err == nil {
-		err = os.Rename(partial, path)
-	}
-	if err != nil {
-		_ = os.Remove(partial)
-	}
-	return err
+	return disk.WriteFile(path, append(text, '\n'))
 }

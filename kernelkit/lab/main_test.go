@@ -1,12 +1,11 @@
 package lab_test
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"testing"
 
-	"github.com/oplab/oplab/kernelkit/internal/setup/setuptest"
+	"github.com/oplab/oplab/kernelkit/internal/plugintest"
 )
 
 // TestMain installs the plugin on a new machine, and keeps the tests out of the user's store.
@@ -17,7 +16,7 @@ func TestMain(m *testing.M) {
 	}
 	dir, err := os.MkdirTemp("", "oplab-store")
 	if err == nil {
-		err = setuptest.Plugin(context.Background())
+		err = plugintest.Install()
 	}
 	if err == nil {
 		err = os.Setenv("OPLAB_STORE", dir)

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/oplab/oplab/operators/device/disk"
 )
 
 // cacheLimit is the size in bytes past which the least recently used programs go.
@@ -30,7 +32,7 @@ type programCache struct {
 var cache programCache
 
 func (c *programCache) setUp(d *Device) error {
-	dir, err := xlaDir()
+	dir, err := disk.Home("xla")
 	if err != nil {
 		return err
 	}
@@ -90,20 +92,9 @@ func (c *programCache) read(path string) []byte {
 }
 
 func (c *programCache) write(path string, executable []byte) error {
-	if err := os.MkdirAll(c.dir, 0o755); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(c.dir, "partial-")
-	if err != nil {
-		return err
-	}
 	sum := sha256.Sum256(executable)
-	_, err = file.Write(append(sum[:], executable...))
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
+	if err := disk.WriteFile(path, append(sum[:], executable...)); err != nil {
+		return err
 	}
 	return c.trim(cacheLimit)
 }

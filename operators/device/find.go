@@ -10,29 +10,16 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"github.com/oplab/oplab/operators/device/disk"
 )
 
 const remedy = "run `oplab setup` to install one, or name a plugin's file in OPLAB_PLUGIN"
 
-// xlaDir is the xla folder of oplab's home.
-func xlaDir() (string, error) {
-	if dir := os.Getenv("OPLAB_HOME"); dir != "" {
-		return filepath.Abs(filepath.Join(dir, "xla"))
-	}
-	if data := os.Getenv("XDG_DATA_HOME"); data != "" {
-		return filepath.Abs(filepath.Join(data, "oplab", "xla"))
-	}
-	user, err := os.UserHomeDir()
-	if err != nil {
-		return "", fmt.Errorf("no folder for oplab's files (%w): set OPLAB_HOME", err)
-	}
-	return filepath.Join(user, ".local", "share", "oplab", "xla"), nil
-}
-
 func findPlugin() (string, error) {
 	path := os.Getenv("OPLAB_PLUGIN")
 	if path == "" {
-		dir, err := xlaDir()
+		dir, err := disk.Home("xla")
 		if err != nil {
 			return "", err
 		}

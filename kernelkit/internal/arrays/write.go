@@ -1,16 +1,15 @@
 package arrays
 
 import (
-	"bufio"
-	"crypto/rand"
 	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/oplab/oplab/operators/device/disk"
 )
 
 var writers = map[string]func(io.Writer, Array) error{".npy": writeNPY, ".csv": writeCSV}
@@ -44,37 +43,12 @@ func Write(path string, a Array) error {
 		err = fmt.Errorf("%d values do not fill the shape %s", a.Len(), FormatShape(a.Shape))
 	}
 	if err == nil {
-		err = replaceFile(path, func(w io.Writer) error { return writers[strings.ToLower(filepath.Ext(path))](w, a) })
+		err = disk.Replace(path, func(w io.Writer) error { return writers[strings.ToLower(filepath.Ext(path))](w, a) })
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return nil
-}
-
-func replaceFile(path string, write func(io.Writer) error) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	temporary := filepath.Join(filepath.Dir(path), ".oplab-"+rand.Text())
-	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return errors.Unwrap(err) // the temporary name would only confuse
-	}
-	if old, err := os.Stat(path); err == nil {
-		_ = f.Chmod(old.Mode())
-	}
-	buffered := bufio.NewWriterSize(f, 1<<16)
-	if err = write(buffered); err == nil {
-		err = errors.Join(buffered.Flush(), f.Sync())
-	}
-	if err = errors.Join(err, f.Close()); err == nil {
-		err = os.Rename(temporary, path)
-	}
-	if err != nil {
-		_ = os.Remove(temporary)
-	}
-	return err
 }
 
 func writeCSV(w io.Writer, a Array) error {

@@ -12,11 +12,13 @@ import (
 	"testing"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/oplab/oplab/operators/device/disk"
 )
 
 func TestDebrisOfAKilledSetUpIsReplaced(t *testing.T) {
 	folder := Folder{Path: t.TempDir(), Needs: []string{"tool"}}
-	if err := WriteFile(filepath.Join(folder.Path, "tool"), []byte("half")); err != nil {
+	if err := disk.WriteFile(filepath.Join(folder.Path, "tool"), []byte("half")); err != nil {
 		t.Fatal(err)
 	}
 	fills := 0
@@ -25,7 +27,7 @@ func TestDebrisOfAKilledSetUpIsReplaced(t *testing.T) {
 		if left, _ := os.ReadDir(folder.Path); len(left) > 0 {
 			t.Errorf("the folder still holds %v", left)
 		}
-		return WriteFile(filepath.Join(folder.Path, "tool"), []byte("whole"))
+		return disk.WriteFile(filepath.Join(folder.Path, "tool"), []byte("whole"))
 	}
 	for _, step := range []struct {
 		remove string

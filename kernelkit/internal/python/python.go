@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/oplab/oplab/kernelkit/internal/home"
 	"github.com/oplab/oplab/kernelkit/internal/provision"
+	"github.com/oplab/oplab/operators/device/disk"
 )
 
 // Env is a virtual environment that is made on first use.
@@ -66,7 +66,7 @@ func (e Env) Installed() (interpreter string, ok bool) {
 }
 
 func (e Env) folder() (provision.Folder, error) {
-	path, err := home.Path("python", e.Name+"-"+provision.Key(e.Requirements))
+	path, err := disk.Home("python", e.Name+"-"+provision.Key(e.Requirements))
 	// The interpreter is a link, which dangles once the system's Python is replaced.
 	return provision.Folder{Path: path, What: "Python for " + e.Name, Needs: []string{"bin/python"}}, err
 }

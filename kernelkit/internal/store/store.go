@@ -18,7 +18,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/oplab/oplab/kernelkit/internal/home"
+	"github.com/oplab/oplab/operators/device/disk"
 )
 
 // Kind says what an entry holds. It is part of the entry's id.
@@ -51,7 +51,7 @@ func Default() (Store, error) {
 		dir, err := filepath.Abs(dir)
 		return Store{dir}, err
 	}
-	dir, err := home.Path("store")
+	dir, err := disk.Home("store")
 	return Store{dir}, err
 }
 

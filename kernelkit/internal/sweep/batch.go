@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/oplab/oplab/kernelkit/internal/launcher"
 	"github.com/oplab/oplab/kernelkit/internal/store"
+	"github.com/oplab/oplab/kernelkit/internal/tunables"
 )
 
 // The files of a batch, which is a folder in the store's batchesFolder.
@@ -161,7 +161,7 @@ func (s *Sweep) storedBatches() (batches []*batch) {
 func (b *batch) environment(threads int) []string {
 	count := strconv.Itoa(threads)
 	variables := []string{"OPLAB_STORE=" + filepath.Dir(filepath.Dir(b.dir)), "OPLAB_FIGURES=" + b.dir, "OPLAB_THREADS=" + count, "GOMAXPROCS=" + count}
-	for name, value := range launcher.Environment(os.Getenv) {
+	for name, value := range tunables.Environment(os.Getenv) {
 		variables = append(variables, name+"="+value)
 	}
 	for _, name := range []string{"OPLAB_HOME", "OPLAB_PLUGIN", "OPLAB_PRESET", "XDG_DATA_HOME"} {

@@ -11,7 +11,6 @@ import (
 	"unsafe"
 
 	"github.com/oplab/oplab/kernelkit/experiment"
-	"github.com/oplab/oplab/kernelkit/internal/launcher"
 	"github.com/oplab/oplab/kernelkit/internal/store"
 )
 
@@ -119,7 +118,7 @@ func entranceFor(kind reflect.Type) entrance {
 	switch cell := store.CellFolder(); {
 	case name == "": // reflect may have made it as the program ran, so that it has no lasting address
 		return atCall
-	case kind.PkgPath() == "" || strings.HasPrefix(kind.PkgPath(), launcher.Module+"/operators"):
+	case kind.PkgPath() == "" || strings.HasPrefix(kind.PkgPath(), "github.com/oplab/oplab/operators"):
 		return atStart
 	case cell != "" && (kind.PkgPath() != "main" || store.StandsAlone(filepath.Join(cell, cellSource), name)):
 		return atFlags

@@ -16,7 +16,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/oplab/oplab/kernelkit/internal/home"
+	"github.com/oplab/oplab/operators/device/disk"
 )
 
 // savingTime is how long a stopped job may take to save.
@@ -25,7 +25,7 @@ const savingTime = 30 * time.Second
 // usesGPU reports whether package device will open a CUDA plugin. It opens none, as a login node could not.
 func usesGPU() bool {
 	plugin := os.Getenv("OPLAB_PLUGIN")
-	if path, err := home.Path("xla", "plugin.path"); plugin == "" && err == nil {
+	if path, err := disk.Home("xla", "plugin.path"); plugin == "" && err == nil {
 		text, _ := os.ReadFile(path)
 		plugin = string(text)
 	}

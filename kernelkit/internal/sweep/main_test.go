@@ -15,7 +15,7 @@ import (
 
 	"github.com/oplab/oplab/kernelkit"
 	"github.com/oplab/oplab/kernelkit/experiment"
-	"github.com/oplab/oplab/kernelkit/internal/setup/setuptest"
+	"github.com/oplab/oplab/kernelkit/internal/plugintest"
 	"github.com/oplab/oplab/kernelkit/internal/store"
 	"github.com/oplab/oplab/kernelkit/lab"
 	"github.com/oplab/oplab/operators"
@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 		kernelkit.Must(sweeps(name).Run(context.Background()))
 		return
 	}
-	kernelkit.MustDo(setuptest.Plugin(context.Background()))
+	kernelkit.MustDo(plugintest.Install())
 	m.Run()
 }
 
