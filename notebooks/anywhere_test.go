@@ -72,9 +72,9 @@ func checkUnpacked(t *testing.T, files []string, home, notebooks string) {
 	}
 }
 
-// trainInAnotherModule follows "As a library" in docs/setup.md, in a home that has no plugin yet.
+// trainInAnotherModule follows "As a library" in docs/using/setup.md, in a home that has no plugin yet.
 func trainInAnotherModule(t *testing.T, p publication) {
-	_, section, _ := strings.Cut(string(readFile(t, "../docs/setup.md")), "### As a library")
+	_, section, _ := strings.Cut(string(readFile(t, "../docs/using/setup.md")), "### As a library")
 	blocks := regexp.MustCompile("(?s)```go\n(.*?)```.*?```sh\n(.*?)```").FindStringSubmatch(section)
 	if blocks == nil {
 		t.Fatal("the section lacks its program or its commands")

@@ -15,7 +15,7 @@ func insertAfter(file, anchor, text string) patch { return patch{file, anchor, a
 
 const dispatcher = "internal/dispatcher/dispatcher.go"
 
-// gonbPatches does what no flag of GoNB's can. docs/setup.md gives the reasons.
+// gonbPatches does what no flag of GoNB's can. docs/using/setup.md gives the reasons.
 var gonbPatches = []patch{
 	// A program that panics or exits with an error fails its cell.
 	{"internal/jpyexec/jpyexec.go", `_ = kernel.PublishWriteStream(exec.Msg, kernel.StreamStderr, errMsg)`, `
