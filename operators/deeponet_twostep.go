@@ -16,7 +16,7 @@ import (
 //  3. The branch B descends on ‖B − RA‖², where RA = QᵀU, for the other 70%.
 //
 // It predicts T(y)·R⁻¹·B. Each batch's A is solved for, not trained. The stages
-// have their own losses, so a phase's Loss and Queries play no part, and the
+// have their own losses, so a phase's Loss is refused, its Queries play no part, and the
 // validation error stays high until the third.
 type TwoStepDeepONet DeepONet
 

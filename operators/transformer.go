@@ -1,6 +1,10 @@
 package operators
 
 import (
+	"cmp"
+	"math"
+	"slices"
+
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
 	"github.com/oplab/oplab/operators/blocks"
@@ -44,7 +48,18 @@ func ThesisTransformer() Transformer {
 }
 
 // Revision changes whenever the same settings give another result.
-func (Transformer) Revision() int { return 1 }
+func (t Transformer) Revision() int {
+	if t.smallQueries() {
+		return 2
+	}
+	return 1
+}
+
+// smallQueries reports whether the encoder's queries start near zero. Galerkin attention does not normalise
+// them, so each layer would multiply its tokens, and the gated feed-forward then square them.
+func (t Transformer) smallQueries() bool {
+	return t.Layers > 2 && cmp.Or(t.Attention, Galerkin) == Galerkin
+}
 
 // Forward predicts at the input's own nodes.
 func (t Transformer) Forward(s *blocks.Scope, in blocks.Input) *graph.Node {
@@ -54,7 +69,7 @@ func (t Transformer) Forward(s *blocks.Scope, in blocks.Input) *graph.Node {
 // ForwardAt predicts at any positions; nil stands for the input's nodes.
 func (t Transformer) ForwardAt(s *blocks.Scope, in blocks.Input, positions *graph.Node) *graph.Node {
 	t = blocks.Defaults(t)
-	features, nodes := t.features(in), blocks.Tokens(in.Positions())
+	features, nodes := t.features(s, in), blocks.Tokens(in.Positions())
 	tokens, x, grid := blocks.Tokens(features), nodes, in.Grid()
 	if t.Tokens != nil {
 		grid = t.tokenGrid(in)
@@ -83,12 +98,24 @@ func (t Transformer) ForwardAt(s *blocks.Scope, in blocks.Input, positions *grap
 }
 
 // features are the channels of every node's token, with its position last.
-func (t Transformer) features(in blocks.Input) *graph.Node {
+func (t Transformer) features(s *blocks.Scope, in blocks.Input) *graph.Node {
 	if t.Plain {
 		return blocks.Join(in.Channels(), in.Positions())
 	}
 	return blocks.Join(in.Standard().Channels(),
-		in.AxisScale.Encode(in.Coordinates()), in.LogStepScale.Encode(in.LogSteps()), in.Positions())
+		in.AxisScale.Encode(in.Coordinates()), in.LogStepScale.Encode(trainedLogSteps(s, in)), in.Positions())
+}
+
+// trainedLogSteps are those of the same mesh with as many nodes as in training. They tell how it is graded, not how fine it is.
+func trainedLogSteps(s *blocks.Scope, in blocks.Input) *graph.Node {
+	if slices.Equal(in.Grid(), in.TrainedGrid) {
+		return in.LogSteps()
+	}
+	var finer []float64
+	for axis, n := range in.Grid() {
+		finer = append(finer, math.Log(float64(max(n-1, 1))/float64(max(in.TrainedGrid[axis]-1, 1))))
+	}
+	return graph.Add(in.LogSteps(), graph.ExpandLeftToRank(s.Constant(finer, len(finer)), in.Field.Rank()))
 }
 
 func (t Transformer) encode(s *blocks.Scope, tokens, x *graph.Node, in blocks.Input) *graph.Node {
@@ -104,6 +131,9 @@ func (t Transformer) encode(s *blocks.Scope, tokens, x *graph.Node, in blocks.In
 		}
 		layer, rotary := s.In("encoder", i), t.rotary(x, scale, in)
 		attention := blocks.Attention{Kind: t.Attention, Heads: t.Heads, NearIdentity: "value", Queries: rotary, Keys: rotary}
+		if t.smallQueries() {
+			attention.NearIdentity = "query value"
+		}
 		h = graph.Add(h, attention.Apply(layer, h, h))
 		h = graph.Add(h, blocks.GatedFeedForward(layer.In("ff"), h))
 	}

@@ -60,15 +60,17 @@ func openPlugin() (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
+	reuse, err := wantsReuse()
+	if err != nil {
+		return nil, err
+	}
 	if err := cache.setUp(d); err != nil {
 		return nil, err
 	}
 	if err := register(name, path); err != nil {
 		return nil, fmt.Errorf("cannot load the XLA plugin %s: %w; %s", path, err, remedy)
 	}
-	if name == "cpu" {
-		reuseScratch(path)
-	}
+	rerouted = name == "cpu" && reuse && reuseScratch(path)
 	xla.EnableAutoInstall(false)
 	backend, err := xla.NewWithOptions(name, options)
 	if err != nil {

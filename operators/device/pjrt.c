@@ -52,6 +52,10 @@ void *oplab_load_plugin(const char *path, const char **message) {
     *message = "its PJRT API is missing or too old";
     return NULL;
   }
+  if (((const int *)&plugin->header[3])[0] != 0) {
+    *message = "its PJRT API has another major version than the 0 that oplab was written for";
+    return NULL;
+  }
   table *copy = malloc(plugin->struct_size);
   memcpy(copy, plugin, plugin->struct_size);
   copy->functions[CLIENT_COMPILE] = compile_through_cache;

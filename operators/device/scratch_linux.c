@@ -16,6 +16,7 @@
 enum { LARGE = 4 << 20, SPARES = 4 };
 
 static void *spares[SPARES];
+static long reused;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 // take returns a spare that fits. If none does it frees them all, so spares never add to a new block.
@@ -27,6 +28,7 @@ static void *take(size_t alignment, size_t size) {
     if (room >= size && room / 2 <= size && ((uintptr_t)spares[i] & (alignment - 1)) == 0) {
       block = spares[i];
       spares[i] = NULL;
+      reused++;
     }
   }
   for (int i = 0; i < SPARES && block == NULL; i++) {
@@ -81,9 +83,16 @@ static int redirect(const struct link_map *library, const char *name, void *func
   return 0;
 }
 
-void oplab_reuse_scratch(const char *path) {
+long oplab_scratch_reused(void) {
+  pthread_mutex_lock(&lock);
+  long count = reused;
+  pthread_mutex_unlock(&lock);
+  return count;
+}
+
+int oplab_reuse_scratch(const char *path) {
   void *handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
   struct link_map *library;
-  if (handle == NULL || dlinfo(handle, RTLD_DI_LINKMAP, &library) != 0) return;
-  if (redirect(library, "posix_memalign", reusing_memalign)) redirect(library, "free", keeping_free);
+  if (handle == NULL || dlinfo(handle, RTLD_DI_LINKMAP, &library) != 0) return 0;
+  return redirect(library, "posix_memalign", reusing_memalign) && redirect(library, "free", keeping_free);
 }

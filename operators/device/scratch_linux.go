@@ -2,15 +2,18 @@ package device
 
 /*
 #include <stdlib.h>
-void oplab_reuse_scratch(const char *path);
+int oplab_reuse_scratch(const char *path);
+long oplab_scratch_reused(void);
 */
 import "C"
 
 import "unsafe"
 
-// reuseScratch makes a loaded CPU plugin keep its large blocks between runs, where it can.
-func reuseScratch(path string) {
+// reuseScratch makes a loaded CPU plugin keep its large blocks between runs, and reports whether it could.
+func reuseScratch(path string) bool {
 	cPath := C.CString(path)
 	defer C.free(unsafe.Pointer(cPath))
-	C.oplab_reuse_scratch(cPath)
+	return C.oplab_reuse_scratch(cPath) == 1
 }
+
+func scratchReused() int { return int(C.oplab_scratch_reused()) }

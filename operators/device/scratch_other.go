@@ -2,4 +2,6 @@
 
 package device
 
-func reuseScratch(string) {}
+func reuseScratch(string) bool { return false }
+
+func scratchReused() int { return 0 }

@@ -66,17 +66,17 @@ func (n *Network) batch(pass *trace.Pass, arrays map[string]dataset.Array, rows 
 	l := n.layout
 	in = blocks.Input{
 		Field: take("inputs"), Params: take("params"), Index: rows,
-		Outputs: l.outputs, TrainedGrid: l.grid, TrainedSamples: l.samples,
-		FieldScale: scale("field", l.channels), TargetScale: scale("target", l.outputs),
-		AxisScale: scale("axis", len(l.grid)), LogStepScale: scale("log_step", len(l.grid)),
+		Outputs: l.Outputs, TrainedGrid: l.Grid, TrainedSamples: l.samples,
+		FieldScale: scale("field", l.Channels), TargetScale: scale("target", l.Outputs),
+		AxisScale: scale("axis", len(l.Grid)), LogStepScale: scale("log_step", len(l.Grid)),
 	}
-	if l.params > 0 {
-		in.ParamScale = scale("param", l.params)
+	if l.Params > 0 {
+		in.ParamScale = scale("param", l.Params)
 	}
 	if rows == nil {
 		in.Index = pass.Program.Input("index", dtypes.Int32, in.Batch())
 	}
-	for axis := range l.grid {
+	for axis := range l.Grid {
 		in.Axes = append(in.Axes, take(fmt.Sprint("axis ", axis)))
 	}
 	return in, take("targets")

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -32,7 +33,12 @@ func evaluationBatch(samples, nodes int) int {
 // Evaluator applies one compiled Measure to a set, with the network's weights as they are at each Run.
 type Evaluator struct {
 	network *Network
-	set     dataset.Set
+	source  dataset.Source
+	*compiled
+}
+
+// compiled is a Measure for batches of one shape.
+type compiled struct {
 	batch   int
 	program *trace.Program
 	solves  []trace.Solve
@@ -43,12 +49,19 @@ func (n *Network) Compile(set dataset.Set, m operators.Measure) (*Evaluator, err
 	if err := n.layout.admit(set); err != nil {
 		return nil, err
 	}
-	nodes := shapes.Shape{Dimensions: set.Grid()}.Size()
-	e := &Evaluator{network: n, set: set, batch: evaluationBatch(set.Len(), nodes)}
-	var err error
+	c, err := n.compile(firstBatch(set), m)
+	return &Evaluator{n, set, c}, err
+}
+
+func firstBatch(set dataset.Set) dataset.Set {
+	return set.Head(evaluationBatch(set.Len(), shapes.Shape{Dimensions: set.Grid()}.Size()))
+}
+
+func (n *Network) compile(like dataset.Set, m operators.Measure) (e *compiled, err error) {
+	e = &compiled{batch: like.Len()}
 	e.program, err = trace.Compile(n.backend, func(p *trace.Program) {
 		pass := trace.NewPass(p)
-		in, target := n.batch(pass, arraysOf(set.Head(e.batch)), nil)
+		in, target := n.batch(pass, arraysOf(like), nil)
 		result := m(blocks.Root(pass), in, target)
 		if result.Rank() == 0 || result.Shape().Dim(0) != e.batch && result.Shape().Dim(0) != 1 {
 			blocks.Refuse("a measure gave shape %v: its first axis must be the batch of %d", result.Shape().Dimensions, e.batch)
@@ -65,22 +78,26 @@ func (n *Network) Compile(set dataset.Set, m operators.Measure) (*Evaluator, err
 func (e *Evaluator) Run(ctx context.Context) (all dataset.Array, err error) {
 	rows, index := make([]int, e.batch), make([]int32, e.batch)
 	solved := newConvergence(e.solves)
-	for start := 0; start < e.set.Len(); start += e.batch {
+	for start := 0; start < e.source.Len(); start += e.batch {
 		if err := ctx.Err(); err != nil {
 			return all, err
 		}
 		for i := range rows { // a short last batch repeats its last sample
-			rows[i] = min(start+i, e.set.Len()-1)
+			rows[i] = min(start+i, e.source.Len()-1)
 			index[i] = int32(rows[i])
 		}
-		inputs := toTensors(arraysOf(e.set.Pick(rows...)), "")
+		batch, err := e.source.Batch(rows...)
+		if err != nil {
+			return all, err
+		}
+		inputs := toTensors(arraysOf(batch), "")
 		inputs["index"] = tensors.FromFlatDataAndDimensions(index, e.batch)
 		part, err := e.runBatch(inputs, rows, solved)
 		if err != nil {
 			return all, err
 		}
 		if start == 0 {
-			all = dataset.Zeros(append([]int{e.set.Len()}, part.Shape[1:]...)...)
+			all = dataset.Zeros(append([]int{e.source.Len()}, part.Shape[1:]...)...)
 		}
 		copy(all.Values[start*(len(part.Values)/e.batch):], part.Values)
 	}
@@ -89,6 +106,8 @@ func (e *Evaluator) Run(ctx context.Context) (all dataset.Array, err error) {
 
 func (e *Evaluator) runBatch(inputs trace.Tensors, rows []int, solved *convergence) (dataset.Array, error) {
 	defer inputs.Free()
+	e.network.changing.RLock()
+	defer e.network.changing.RUnlock()
 	results, err := e.program.Run(inputs, e.network.weights)
 	if err != nil {
 		return dataset.Array{}, err
@@ -113,9 +132,38 @@ func (n *Network) Evaluate(ctx context.Context, set dataset.Set, m operators.Mea
 	return e.Run(ctx)
 }
 
+// mostKept bounds the shapes of batch whose programs a network keeps.
+const mostKept = 128
+
+// evaluateKept is Evaluate that compiles once for each shape. It serves Predict, whose
+// sets have no targets, and Errors, whose sets have: so the shapes tell the measure.
+func (n *Network) evaluateKept(ctx context.Context, set dataset.Set, m operators.Measure) (_ dataset.Array, err error) {
+	like := firstBatch(set)
+	shapes := fmt.Sprint(arraysOf(like))
+	n.compiling.Lock()
+	c := n.kept[shapes]
+	if c == nil {
+		if len(n.kept) == mostKept {
+			clear(n.kept) // the collector frees them, as some may be running
+		}
+		if c, err = n.compile(like, m); err == nil {
+			n.kept[shapes] = c
+		}
+	}
+	n.compiling.Unlock()
+	if err != nil {
+		return dataset.Array{}, err
+	}
+	return (&Evaluator{n, set, c}).Run(ctx)
+}
+
 // Predict applies the network to every sample: [samples, grid…, channels].
 func (n *Network) Predict(ctx context.Context, set dataset.Set) (dataset.Array, error) {
-	return n.Evaluate(ctx, set, func(s *blocks.Scope, in blocks.Input, _ *graph.Node) *graph.Node { return n.Forward(s, in) })
+	if err := n.layout.admit(set); err != nil {
+		return dataset.Array{}, err
+	}
+	set.Targets = dataset.Array{}
+	return n.evaluateKept(ctx, set, func(s *blocks.Scope, in blocks.Input, _ *graph.Node) *graph.Node { return n.Forward(s, in) })
 }
 
 // PredictAt predicts [samples, m, channels] at m positions, each a coordinate
@@ -129,8 +177,8 @@ func (n *Network) PredictAt(ctx context.Context, set dataset.Set, positions [][]
 				return dataset.Array{}, fmt.Errorf("position %d is %v: coordinates must lie in [0, 1]", i, position)
 			}
 		}
-		if len(position) != len(n.layout.grid) {
-			return dataset.Array{}, fmt.Errorf("position %d is %v, but the grid has %d axes", i, position, len(n.layout.grid))
+		if len(position) != len(n.layout.Grid) {
+			return dataset.Array{}, fmt.Errorf("position %d is %v, but the grid has %d axes", i, position, len(n.layout.Grid))
 		}
 		flat = append(flat, position...)
 	}
@@ -144,15 +192,15 @@ func (n *Network) PredictAt(ctx context.Context, set dataset.Set, positions [][]
 
 // Errors is each sample's relative L2 error. A set's error is their mean.
 func (n *Network) Errors(ctx context.Context, set dataset.Set) ([]float64, error) {
-	if err := checkRelative(set); err != nil {
+	if err := cmp.Or(checkRelative(set), n.layout.admit(set)); err != nil {
 		return nil, err
 	}
-	errors, err := n.Evaluate(ctx, set, n.lossOf(RelativeL2{}))
+	errors, err := n.evaluateKept(ctx, set, n.lossOf(RelativeL2{}))
 	return errors.Floats(), err
 }
 
 func (n *Network) lossOf(loss Loss) operators.Measure {
 	return func(s *blocks.Scope, in blocks.Input, target *graph.Node) *graph.Node {
-		return loss.PerSample(n.Forward(s, in), target)
+		return perSample(loss, Batch{Scope: s, Input: in, Prediction: n.Forward(s, in), Target: target})
 	}
 }

@@ -42,6 +42,9 @@ func (n *Network) wholeSet(set dataset.Set, build func(p *trace.Program, meanErr
 
 // Gradient is the gradient of the mean relative L2 error over a small set, for each trained weight, without dropout.
 func (n *Network) Gradient(set dataset.Set) (map[string]dataset.Array, error) {
+	if _, err := CheckBackend(n.backend); err != nil {
+		return nil, err
+	}
 	results, err := n.wholeSet(set, func(p *trace.Program, meanError func(*trace.Pass) *graph.Node) {
 		pass := trace.NewPass(p)
 		loss := meanError(pass)

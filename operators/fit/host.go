@@ -73,6 +73,8 @@ func (h stageHost) SetWeight(name string, value mat.Matrix) error {
 }
 
 func (n *Network) weight(name string) (dataset.Array, error) {
+	n.changing.RLock()
+	defer n.changing.RUnlock()
 	t := n.weights[trace.WeightPrefix+name]
 	if t == nil {
 		return dataset.Array{}, fmt.Errorf("%T has no weight %q", n.model, name)

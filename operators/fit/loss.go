@@ -6,6 +6,7 @@ import (
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
+	"github.com/oplab/oplab/operators/blocks"
 	"github.com/oplab/oplab/operators/dataset"
 )
 
@@ -15,13 +16,74 @@ type Loss interface {
 	PerSample(prediction, target *graph.Node) *graph.Node
 }
 
+// Objective is a loss that sees more than the two arrays, as a physical residual must. Training calls
+// OnBatch in place of PerSample, which a type of one's own can take from an embedded [RelativeL2].
+type Objective interface {
+	Loss
+	// OnBatch gives each sample's loss, [batch].
+	OnBatch(b Batch) *graph.Node
+}
+
+// Batch is what an [Objective] sees, in physical units.
+type Batch struct {
+	Scope *blocks.Scope
+	// Input has the input functions, the params, the mesh and the training set's scales.
+	Input blocks.Input
+	// Prediction and Target are [batch, grid…, channels]. In a phase with Queries they are
+	// [batch, queries, channels], at the Positions [batch, queries, axes], which are otherwise nil.
+	Prediction, Target, Positions *graph.Node
+}
+
+func perSample(loss Loss, b Batch) *graph.Node {
+	if objective, ok := loss.(Objective); ok {
+		return objective.OnBatch(b)
+	}
+	return loss.PerSample(b.Prediction, b.Target)
+}
+
 // RelativeL2 is ‖prediction − target‖₂/‖target‖₂ over all nodes and channels,
 // unweighted and not squared. It is the default loss, and the error that is reported.
 type RelativeL2 struct{}
 
 // PerSample implements [Loss].
 func (RelativeL2) PerSample(prediction, target *graph.Node) *graph.Node {
-	return graph.Div(norm(graph.Sub(prediction, target)), graph.MaxScalar(norm(target), 1e-18))
+	unit := unitOf(target)
+	return graph.Div(norm(graph.Mul(flatten(graph.Sub(prediction, target)), unit)), graph.MaxScalar(norm(graph.Mul(flatten(target), unit)), 1e-18))
+}
+
+// unitOf is a factor for each sample, [batch, 1], that keeps its squares within float32. It is exactly 1 for ordinary sizes.
+func unitOf(x *graph.Node) *graph.Node {
+	peak := graph.ReduceAndKeep(graph.Abs(flatten(graph.StopGradient(x))), graph.ReduceMax, 1)
+	size := func(v float64) *graph.Node { return graph.Scalar(x.Graph(), x.DType(), v) }
+	extreme := graph.Or(graph.GreaterThan(peak, size(ordinary)), graph.And(graph.LessThan(peak, size(1/ordinary)), graph.GreaterThan(peak, size(0))))
+	return graph.StopGradient(graph.Where(extreme, graph.Div(size(1), peak), graph.OnesLike(peak)))
+}
+
+// ordinary is the factor, either way from 1, within which a target's square needs no care.
+const ordinary = 1e12
+
+// Balanced is [RelativeL2] with each channel in units of its root mean square over the training
+// set, so that a small channel counts as much as a large one. It is the default for one's own data with such channels.
+type Balanced struct{ RelativeL2 }
+
+// Revision changes whenever the same settings give another result.
+func (Balanced) Revision() int { return 1 }
+
+// OnBatch implements [Objective].
+func (Balanced) OnBatch(b Batch) *graph.Node {
+	mean, spread := graph.Abs(b.Input.TargetScale.Mean), b.Input.TargetScale.Spread
+	larger := graph.Max(mean, spread)
+	size := graph.Mul(larger, graph.Sqrt(graph.OnePlus(graph.Square(graph.Div(graph.Min(mean, spread), larger)))))
+	size = graph.ExpandLeftToRank(size, b.Target.Rank())
+	return RelativeL2{}.PerSample(graph.Div(b.Prediction, size), graph.Div(b.Target, size))
+}
+
+func isRelative(loss Loss) bool {
+	switch loss.(type) {
+	case RelativeL2, *RelativeL2, Balanced:
+		return true
+	}
+	return false
 }
 
 // MeanSquare is the mean of (prediction − target)². It suits targets that can be zero.
@@ -47,9 +109,14 @@ func checkRelative(set dataset.Set) error {
 		return err
 	}
 	for i := range set.Len() {
-		if !slices.ContainsFunc(set.Targets.At(i).Values, func(v float32) bool { return v != 0 }) {
-			return fmt.Errorf("the target of sample %d is zero everywhere, so it has no relative error: leave that sample out", i)
+		values := set.Targets.At(i).Values
+		if slices.ContainsFunc(values, func(v float32) bool { return max(v, -v) >= 1/widestScale }) {
+			continue
 		}
+		if peak := max(slices.Max(values), -slices.Min(values)); peak > 0 {
+			return fmt.Errorf("the target of sample %d reaches only %.2g, too little for a relative error in float32: rescale the targets, or leave that sample out", i, peak)
+		}
+		return fmt.Errorf("the target of sample %d is zero everywhere, so it has no relative error: leave that sample out", i)
 	}
 	return nil
 }

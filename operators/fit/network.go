@@ -9,10 +9,9 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/gomlx/gomlx/backends"
-	"github.com/gomlx/gomlx/pkg/core/graph"
 
 	"github.com/oplab/oplab/operators"
 	"github.com/oplab/oplab/operators/blocks"
@@ -20,13 +19,18 @@ import (
 	"github.com/oplab/oplab/operators/internal/trace"
 )
 
-// Network is a model with its weights. It is not safe for concurrent use.
+// Network is a model with its weights. Many goroutines may call Predict and Errors at
+// once, and these trace and compile only once for each shape of batch.
 type Network struct {
 	model      operators.Model
 	backend    backends.Backend
 	layout     layout
 	weights    trace.Tensors
 	parameters int
+
+	changing  sync.RWMutex // guards weights
+	compiling sync.Mutex   // guards kept
+	kept      map[string]*compiled
 }
 
 // New draws a model's first weights, and measures the scales of its training
@@ -35,19 +39,20 @@ func New(backend backends.Backend, model operators.Model, train dataset.Set, see
 	if err := checkWithTargets(train); err != nil {
 		return nil, fmt.Errorf("the training set: %w", err)
 	}
-	return assemble(backend, model, measure(train), func(w *trace.Weight) dataset.Array { return draw(w, seed) })
+	scales := measure(train)
+	if err := checkScales(scales); err != nil {
+		return nil, err
+	}
+	return assemble(backend, model, scales, func(w *trace.Weight) dataset.Array { return draw(w, seed) })
 }
 
 // Restore makes a network from the Weights of another of the same model. A
 // weight that is missing, spare or of the wrong shape is an error; none is drawn afresh.
 func Restore(backend backends.Backend, model operators.Model, weights map[string]dataset.Array) (*Network, error) {
-	return assemble(backend, model, weights, func(w *trace.Weight) dataset.Array {
-		blocks.Refuse("%T needs the weight %s, which has no value", model, w.Name)
-		return dataset.Array{}
-	})
+	return assemble(backend, model, weights, nil)
 }
 
-// assemble traces the model to learn its weights, and takes each from given, or else from missing.
+// assemble traces the model to learn its weights, and takes each from given, or else from missing, which may be nil.
 func assemble(backend backends.Backend, model operators.Model, given map[string]dataset.Array, missing func(*trace.Weight) dataset.Array) (*Network, error) {
 	if model == nil {
 		return nil, errors.New("there is no model: set one, such as operators.Transformer{}")
@@ -56,12 +61,18 @@ func assemble(backend backends.Backend, model operators.Model, given map[string]
 	if err != nil {
 		return nil, err
 	}
-	n := &Network{model: model, backend: backend, layout: layout, weights: trace.Tensors{}}
+	n := &Network{model: model, backend: backend, layout: layout, weights: trace.Tensors{}, kept: map[string]*compiled{}}
 	values := map[string]dataset.Array{statistics + "shape": given[statistics+"shape"]}
 	p, err := trace.Build(backend, func(p *trace.Program) {
-		for _, w := range n.declare(p) {
+		declared := n.declare(p)
+		if missing != nil {
+			checkRoom(model, declared)
+		}
+		for _, w := range declared {
 			value, known := given[w.Name]
-			if !known {
+			if !known && missing == nil {
+				blocks.Refuse("%T needs the weight %s, which has no value", model, w.Name)
+			} else if !known {
 				value = missing(w)
 			}
 			if !slices.Equal(value.Shape, w.Dims) {
@@ -127,11 +138,15 @@ func (n *Network) Parameters() int { return n.parameters }
 
 // Weights copies every weight to the host, with the data's scales under "statistics/".
 func (n *Network) Weights() (map[string]dataset.Array, error) {
+	n.changing.RLock()
+	defer n.changing.RUnlock()
 	return toArrays(n.weights, trace.WeightPrefix)
 }
 
 // SetWeights replaces the named weights, and leaves the others. On an error it changes none.
 func (n *Network) SetWeights(weights map[string]dataset.Array) error {
+	n.changing.Lock()
+	defer n.changing.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(weights)) {
 		old := n.weights[trace.WeightPrefix+name]
 		if old == nil {
@@ -148,27 +163,4 @@ func (n *Network) SetWeights(weights map[string]dataset.Array) error {
 		n.weights.Put(trace.WeightPrefix+name, toTensor(value))
 	}
 	return nil
-}
-
-// Forward is the model's Forward with its shape checked, for use in a Measure.
-func (n *Network) Forward(s *blocks.Scope, in blocks.Input) *graph.Node {
-	y := n.model.Forward(s, in)
-	want := slices.Concat([]int{in.Batch()}, in.Grid(), []int{in.Outputs})
-	if y == nil || !slices.Equal(y.Shape().Dimensions, want) {
-		got := "nothing"
-		if y != nil {
-			got = fmt.Sprint("shape ", y.Shape().Dimensions)
-		}
-		blocks.Refuse("%s predicts %s, but the targets have shape %v ([batch, grid…, in.Outputs])",
-			strings.TrimPrefix(fmt.Sprintf("%T", n.model), "main."), got, want)
-	}
-	return y
-}
-
-// forwardAt predicts at positions: directly where the model can, else between its nodes.
-func (n *Network) forwardAt(s *blocks.Scope, in blocks.Input, positions *graph.Node) *graph.Node {
-	if querier, ok := n.model.(operators.Querier); ok {
-		return querier.ForwardAt(s, in, positions)
-	}
-	return blocks.Interpolate(n.Forward(s, in), positions)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/oplab/oplab/operators"
 	"github.com/oplab/oplab/operators/blocks"
@@ -34,7 +35,7 @@ type Phase struct {
 	// Nodes trains on samples that are interpolated down to at most so many nodes along each
 	// axis: a cheap start for a model that runs on any grid. Zero keeps the data's grid.
 	Nodes int `default:"0"`
-	// Loss is nil for RelativeL2{}.
+	// Loss is nil for RelativeL2{}. An [Objective] also sees the inputs, params and mesh.
 	Loss Loss
 }
 
@@ -61,6 +62,34 @@ func (r Recipe) WithSteps(total int) Recipe {
 	return stretched
 }
 
+// For is the recipe as a model takes it, with each default optimizer, schedule and
+// loss spelt out. It refuses a Loss that would play no part, as each of the model's stages has its own.
+func (r Recipe) For(model operators.Model) (Recipe, error) {
+	var stages []operators.Stage
+	if err := trace.Try(func() { stages = stagesOf(model) }); err != nil {
+		return nil, err
+	}
+	stages = slices.DeleteFunc(slices.Clone(stages), func(s operators.Stage) bool { return s.Share == 0 })
+	ignored := len(stages) > 0 && !slices.ContainsFunc(stages, func(s operators.Stage) bool { return s.Loss == nil })
+	r = slices.Clone(r)
+	for i := range r {
+		p := &r[i]
+		if p.Optimizer == nil {
+			p.Optimizer = optim.Adam{}
+		}
+		if p.Schedule == nil {
+			p.Schedule = optim.OneCycle{}
+		}
+		if p.Loss == nil {
+			p.Loss = RelativeL2{}
+		}
+		if ignored && !isRelative(p.Loss) {
+			return nil, fmt.Errorf("%T trains in stages with losses of their own, so the Loss %T would play no part: leave it out, or choose another model", model, p.Loss)
+		}
+	}
+	return r, nil
+}
+
 func (p Phase) resolved(samples int) (Phase, error) {
 	if p.Steps < 0 {
 		return p, fmt.Errorf("Phase.Steps is %d: it cannot be negative", p.Steps)
@@ -83,15 +112,6 @@ func (p Phase) resolved(samples int) (Phase, error) {
 			p.Pieces++
 		}
 	}
-	if p.Optimizer == nil {
-		p.Optimizer = optim.Adam{}
-	}
-	if p.Schedule == nil {
-		p.Schedule = optim.OneCycle{}
-	}
-	if p.Loss == nil {
-		p.Loss = RelativeL2{}
-	}
 	return p, nil
 }
 
@@ -111,7 +131,9 @@ func stagesOf(model operators.Model) []operators.Stage {
 
 // plan runs the recipe once for each stage of the model, on that stage's share of the steps.
 func plan(model operators.Model, recipe Recipe, samples int) (segments []segment, err error) {
-	recipe = append(Recipe(nil), recipe...)
+	if recipe, err = recipe.For(model); err != nil {
+		return nil, err
+	}
 	for i := range recipe {
 		if recipe[i], err = recipe[i].resolved(samples); err != nil {
 			return nil, err

@@ -68,55 +68,42 @@ func byChannel(a dataset.Array) []moments {
 	return channels
 }
 
-// layout is the shape of the training data.
-type layout struct {
-	samples, channels, params, outputs int
-	grid                               []int
-}
-
-func layoutOf(weights map[string]dataset.Array) (layout, error) {
-	shape := weights[statistics+"shape"].Values
-	if len(shape) < 2 {
-		return layout{}, errors.New("the weights lack " + statistics + "shape: they must come from Network.Weights")
+// Unfamiliar says in what way a set's inputs lie far outside those of training, where
+// predictions mean little. It is empty when they do not. Wrong units are the usual cause.
+func (n *Network) Unfamiliar(set dataset.Set) (string, error) {
+	if err := n.layout.admit(set); err != nil {
+		return "", err
 	}
-	count := func(name string) int { return len(weights[statistics+name+"/mean"].Values) }
-	l := layout{samples: int(shape[0]), channels: count("field"), params: count("param"), outputs: count("target")}
-	for _, n := range shape[1:] {
-		l.grid = append(l.grid, int(n))
+	type quantity struct {
+		name, scale string
+		values      dataset.Array
+		first       int     // its first channel in the scale
+		most        float64 // root mean square, in standard deviations
 	}
-	return l, nil
-}
-
-// blank is a set of one sample with this layout.
-func (l layout) blank() dataset.Set {
-	field := func(channels int) dataset.Array {
-		return dataset.Zeros(slices.Concat([]int{1}, l.grid, []int{channels})...)
+	quantities := []quantity{{"input channel", "field", set.Inputs, 0, 10}, {"param", "param", set.Params, 0, 5}}
+	for axis := range set.Grid() {
+		x := coordinates(set, axis)
+		x.Shape = append(slices.Clone(x.Shape), 1)
+		quantities = append(quantities, quantity{"the coordinate of axis", "axis", x, axis, 3})
 	}
-	set := dataset.Set{Inputs: field(l.channels), Targets: field(l.outputs)}
-	if l.params > 0 {
-		set.Params = dataset.Zeros(1, l.params)
-	}
-	return set
-}
-
-// admit reports a set that is not of the training data's kind. Its grid may be finer or coarser.
-func (l layout) admit(set dataset.Set) error {
-	if err := set.Check(); err != nil {
-		return err
-	}
-	last := func(a dataset.Array) int {
-		if a.Len() == 0 {
-			return 0
+	for _, q := range quantities {
+		if q.values.Len() == 0 {
+			continue
 		}
-		return a.Shape[len(a.Shape)-1]
+		mean, fault := n.weight(statistics + q.scale + "/mean")
+		spread, err := n.weight(statistics + q.scale + "/spread")
+		if err := errors.Join(fault, err); err != nil {
+			return "", err
+		}
+		for i := range q.values.Len() {
+			for c, m := range byChannel(q.values.At(i)) {
+				c += q.first
+				if far := math.Hypot(m.mean-float64(mean.Values[c]), m.deviation()) / float64(spread.Values[c]); far > q.most {
+					return fmt.Sprintf("In sample %d, %s %d lies %.2g standard deviations from its mean in training, %.3g: "+
+						"predictions so far outside the training data mean little. Check the units.", i, q.name, c, far, mean.Values[c]), nil
+				}
+			}
+		}
 	}
-	switch {
-	case len(set.Grid()) != len(l.grid) || last(set.Inputs) != l.channels:
-		return fmt.Errorf("inputs have shape %v, but the model was made for %d channels on a grid such as %v", set.Inputs.Shape, l.channels, l.grid)
-	case last(set.Params) != l.params:
-		return fmt.Errorf("samples have %d params, but the model was made for %d", last(set.Params), l.params)
-	case set.Targets.Len() > 0 && last(set.Targets) != l.outputs:
-		return fmt.Errorf("targets have %d channels, but the model predicts %d", last(set.Targets), l.outputs)
-	}
-	return nil
+	return "", nil
 }

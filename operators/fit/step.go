@@ -90,7 +90,7 @@ func (t *Trainer) piece(p *trace.Program, seg segment) optim.Step {
 		losses = seg.loss(s, in, target)
 	case seg.Queries > 0:
 		positions := randomNodes(s, in, seg.Queries)
-		losses = seg.Loss.PerSample(t.network.forwardAt(s, in, positions), blocks.Interpolate(target, positions))
+		losses = perSample(seg.Loss, Batch{s, in, t.network.forwardAt(s, in, positions), blocks.Interpolate(target, positions), positions})
 	default:
 		losses = t.network.lossOf(seg.Loss)(s, in, target)
 	}

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,8 +54,10 @@ type Options struct {
 	From *Checkpoint
 	// Watch is called before the first step and after each one.
 	Watch func(step, steps int, history []Point) error
-	// Save is called twice a minute, between phases, and when the context is cancelled.
+	// Save is called every so often, between phases, and when the context is cancelled.
 	Save func(Checkpoint) error
+	// Every is the time between saves. Zero is half a minute.
+	Every time.Duration
 }
 
 // Run trains to the end of the recipe, and returns the last checkpoint. When
@@ -125,7 +128,7 @@ func (r *run) loop(ctx context.Context) error {
 			return err
 		}
 		// Compiling a new phase can outlast the five seconds between Stop and kill.
-		if t.count == 0 && done > 0 || time.Since(r.saved) > saveInterval {
+		if t.count == 0 && done > 0 || time.Since(r.saved) > cmp.Or(r.options.Every, saveInterval) {
 			if err := r.save(); err != nil {
 				return err
 			}

@@ -42,12 +42,15 @@ func NewTrainer(network *Network, recipe Recipe, train dataset.Set, seed uint64)
 	if err := network.layout.admit(train); err != nil {
 		return nil, fmt.Errorf("the training set: %w", err)
 	}
+	if _, err := CheckBackend(network.backend); err != nil {
+		return nil, err
+	}
 	segments, err := plan(network.model, recipe, train.Len())
 	if err != nil {
 		return nil, err
 	}
 	for _, seg := range segments {
-		if seg.Loss == (RelativeL2{}) {
+		if isRelative(seg.Loss) {
 			if err := checkRelative(train); err != nil {
 				return nil, fmt.Errorf("the training set: %w", err)
 			}
@@ -131,7 +134,9 @@ func (t *Trainer) update(seg segment) (float64, error) {
 		done, _ := t.Progress()
 		return 0, fmt.Errorf("%w: the loss is %v at step %d; try a rate below %g", ErrDiverged, loss, done+1, seg.Rate)
 	}
+	t.network.changing.Lock()
 	t.network.weights.Take(results, trace.WeightPrefix)
+	t.network.changing.Unlock()
 	t.state.Take(results, statePrefix)
 	t.count++
 	if hosted, ok := seg.Optimizer.(optim.Hosted); ok {

@@ -43,6 +43,7 @@ func private[T any](owner any, name string) *T {
 
 // privateField is the same for a field whose type is private too.
 func privateField(owner any, name string) reflect.Value {
+	mustBeTested()
 	field := reflect.ValueOf(owner).Elem().FieldByName(name)
 	return reflect.NewAt(field.Type(), unsafe.Pointer(field.UnsafeAddr())).Elem()
 }

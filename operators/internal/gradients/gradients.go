@@ -5,9 +5,7 @@ package gradients
 
 import (
 	"errors"
-	"reflect"
 	"slices"
-	"unsafe"
 
 	"github.com/gomlx/gomlx/backends"
 	"github.com/gomlx/gomlx/pkg/core/graph"
@@ -60,8 +58,7 @@ func stock(op graph.NodeType) rule {
 
 // setting reads an argument of a node's operation. GoMLX keeps them private.
 func setting[T any](node *graph.Node, name string) T {
-	field := reflect.ValueOf(node).Elem().FieldByName("inputs").Elem().Elem().FieldByName(name)
-	return reflect.NewAt(field.Type(), unsafe.Pointer(field.UnsafeAddr())).Elem().Interface().(T)
+	return *private[T](privateField(node, "inputs").Interface(), name)
 }
 
 // holomorphic turns v·f′ into v·conj(f′): GoMLX carries ∂L/∂Re + i ∂L/∂Im.

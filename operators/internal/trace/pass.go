@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"fmt"
 	"math/rand/v2"
 
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
@@ -9,6 +10,9 @@ import (
 
 // WeightPrefix sets weights apart from a program's other inputs.
 const WeightPrefix = "weight "
+
+// mostArrays is far more than XLA compiles in reasonable time.
+const mostArrays = 10_000
 
 // Weight is a tensor that a model has declared.
 type Weight struct {
@@ -58,6 +62,9 @@ func (p *Pass) Declare(w Weight) *graph.Node {
 	if known := p.byName[w.Name]; known != nil {
 		known.Trained = known.Trained || w.Trained
 		return known.Node
+	}
+	if len(p.Weights) == mostArrays {
+		panic(fmt.Errorf("the model has over %d arrays of weights, which is the limit: make it shallower", mostArrays))
 	}
 	w.Node = graph.ConvertDType(input, p.DType)
 	if p.Adjust != nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/gomlx/gomlx/pkg/core/shapes"
 	"github.com/gomlx/gomlx/pkg/core/tensors"
 
-	_ "github.com/oplab/oplab/operators/internal/gradients" // every traced gradient needs the mended rules
+	"github.com/oplab/oplab/operators/internal/gradients"
 )
 
 // ErrOutOfMemory marks a program that the device had no room for.
@@ -61,6 +61,9 @@ type Program struct {
 
 // Build traces a program without compiling it.
 func Build(backend backends.Backend, build func(p *Program)) (p *Program, err error) {
+	if err := gradients.CheckVersions(); err != nil {
+		return nil, err
+	}
 	defer catch(&err)
 	p = &Program{Graph: graph.NewGraph(backend, "oplab"), inputs: map[string]*graph.Node{}, constants: Tensors{}}
 	build(p)

@@ -2,6 +2,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,10 @@ import (
 
 	"github.com/oplab/oplab/kernelkit/cli/internal/setup"
 	"github.com/oplab/oplab/kernelkit/internal/store"
+	"github.com/oplab/oplab/operators"
+	"github.com/oplab/oplab/operators/dataset"
 	"github.com/oplab/oplab/operators/device"
+	"github.com/oplab/oplab/operators/fit"
 )
 
 // Examine returns the state of each part.
@@ -29,10 +33,15 @@ func examineDevice() []setup.Finding {
 		err = fmt.Errorf("a float32 product has the relative error %.1e, where 1e-7 is usual, which limits every model's accuracy: "+
 			"on a GPU set NVIDIA_TF32_OVERRIDE=0", productError)
 	}
+	scratch, scratchErr := d.CheckScratch()
+	notice, gradientsErr := fit.CheckBackend(d.Backend)
+	_, versionsErr := fit.New(d.Backend, operators.Mean{}, dataset.Set{Inputs: dataset.Zeros(1, 2, 1), Targets: dataset.Zeros(1, 2, 1)}, 0) // tracing checks GoMLX's version
 	return []setup.Finding{
 		setup.NewFinding("device", d.Description, nil),
 		setup.NewFinding("plugin", d.Plugin, nil),
 		setup.NewFinding("precision", fmt.Sprintf("a float32 product has the relative error %.1e", productError), err),
+		setup.NewFinding("scratch", scratch, scratchErr),
+		setup.NewFinding("versions", cmp.Or(notice, "GoMLX and the plugin's PJRT are the tested ones"), cmp.Or(versionsErr, gradientsErr)),
 	}
 }
 
