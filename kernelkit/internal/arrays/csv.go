@@ -2,15 +2,14 @@ package arrays
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"regexp"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const maxCSVBytes = 1 << 30
@@ -20,6 +19,14 @@ type row struct {
 	line      int
 	cells     []string
 	isComment bool
+}
+
+// cell returns the cell of column i, which is empty past the row's end.
+func (r row) cell(i int) string {
+	if i < len(r.cells) {
+		return r.cells[i]
+	}
+	return ""
 }
 
 // dialect is how a table is spelled.
@@ -40,30 +47,20 @@ func readCSV(content *io.SectionReader) (*table, error) {
 	if content.Size() > maxCSVBytes {
 		return nil, fmt.Errorf("it has %d MiB, and the limit for CSV is %d MiB: save it as .npy", content.Size()>>20, maxCSVBytes>>20)
 	}
-	data, err := io.ReadAll(transform.NewReader(content, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
-	if err != nil {
-		return nil, err
+	source := &text{content: content}
+	t := &table{text: source, dialect: source.findDialect()}
+	err := t.find()
+	if err == nil {
+		err = t.checkUnambiguous()
 	}
-	if bytes.IndexByte(data, 0) >= 0 {
-		return nil, errors.New("it is neither UTF-8 text nor one of the formats .npy, .npz, .mat, HDF5, .pt and safetensors: save it as one of these")
-	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x1a", "", "\ufeff", "").Replace(string(data))
-	d := findDialect(text)
-	rows, err := d.split(text)
-	if err != nil {
-		return nil, err
-	}
-	t, err := findTable(rows, d)
-	if err != nil {
-		return nil, err
-	}
-	return t, t.checkUnambiguous()
+	return t, cmp.Or(source.err, err)
 }
 
 // findDialect takes the separator from the lines of numbers, as titles may hold any character.
-func findDialect(text string) dialect {
+func (t *text) findDialect() dialect {
 	var d dialect
-	for _, match := range directive.FindAllStringSubmatch(text[:min(len(text), 4096)], -1) {
+	start, _ := io.ReadAll(io.LimitReader(t.lines(), 4096)) // its errors are kept in t
+	for _, match := range directive.FindAllStringSubmatch(string(start), -1) {
 		if match[1] == "sep" {
 			d.separator = rune(match[2][0])
 		} else if match[2] == "," || match[2] == "." {
@@ -75,15 +72,12 @@ func findDialect(text string) dialect {
 	}
 	var sample []string
 	var last string
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-			last = line[:min(len(line), 1024)]
+	for lines := t.lines(); len(sample) < 20 && lines.next(); {
+		if line := bytes.TrimSpace(lines.line); len(line) > 0 && line[0] != '#' {
+			last = string(line[:min(len(line), 1024)])
 			if numbersOnly.MatchString(last) {
 				sample = append(sample, last)
 			}
-		}
-		if len(sample) == 20 {
-			break
 		}
 	}
 	if sample == nil {
@@ -104,36 +98,44 @@ func findDialect(text string) dialect {
 	return d
 }
 
-func (d dialect) split(text string) ([]row, error) {
-	var rows []row
-	add := func(line int, cells []string) {
-		if len(cells) > 0 && (line > 20 || !directive.MatchString(strings.Join(cells, string(d.separator)))) {
-			if r := d.newRow(line, cells); len(r.cells) > 0 {
-				rows = append(rows, r)
+// split yields the rows that are not blank. The slice of a row's cells is used again for the next.
+func (t *text) split(d dialect) iter.Seq[row] {
+	return func(yield func(row) bool) {
+		add := func(line int, cells []string) bool {
+			if len(cells) == 0 || line <= 20 && directive.MatchString(strings.Join(cells, string(d.separator))) {
+				return true
+			}
+			r := d.newRow(line, cells)
+			return len(r.cells) == 0 || yield(r)
+		}
+		lines := t.lines()
+		if d.separator == ' ' {
+			for line := 1; lines.next() && add(line, strings.Fields(strings.ReplaceAll(string(lines.line), `"`, ""))); line++ {
+			}
+			return
+		}
+		reader := csv.NewReader(lines)
+		reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.TrimLeadingSpace = d.separator, -1, true, d.separator != '\t'
+		reader.ReuseRecord = true
+		for more := true; more; {
+			cells, err := reader.Read()
+			if err != nil {
+				if !errors.Is(err, io.EOF) {
+					t.err = err
+				}
+				return
+			}
+			line, _ := reader.FieldPos(0)
+			switch {
+			case lines.ended && strings.Count(cells[len(cells)-1], "\n") > 1:
+				t.err = cmp.Or(t.err, fmt.Errorf("line %d opens a quote that is never closed, which hides the rows below: close or remove it", line))
+				return
+			case len(cells) == 1 && cells[0] == "" && bytes.HasSuffix(lines.line, []byte("\"\"\n")):
+				more = yield(row{line: line, cells: cells}) // how pandas writes a gap in a single column
+			default:
+				more = add(line, cells)
 			}
 		}
-	}
-	if d.separator == ' ' {
-		for i, line := range strings.Split(text, "\n") {
-			add(i+1, strings.Fields(strings.ReplaceAll(line, `"`, "")))
-		}
-		return rows, nil
-	}
-	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.TrimLeadingSpace = d.separator, -1, true, d.separator != '\t'
-	for {
-		cells, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return rows, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		line, _ := reader.FieldPos(0)
-		if len(cells) == 1 && cells[0] == "" && strings.HasSuffix(text[:reader.InputOffset()], "\"\"\n") {
-			rows = append(rows, row{line: line, cells: cells}) // how pandas writes a gap in a single column
-		}
-		add(line, cells)
 	}
 }
 

@@ -1,7 +1,6 @@
 package arrays
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -57,68 +56,9 @@ func parseNumber(cell string, decimal byte) (z complex128, isComplex, ok bool) {
 }
 
 func isNumber(cell string) bool {
-	_, _, withPoint := parseNumber(cell, '.')
+	if _, _, withPoint := parseNumber(cell, '.'); withPoint {
+		return true
+	}
 	_, _, withComma := parseNumber(cell, ',')
-	return withPoint || withComma
-}
-
-// reading is a table's values under one decimal mark, as far as the first cell that does not fit.
-type reading struct {
-	values    []complex128
-	isComplex bool
-}
-
-func (t *table) readCells(decimal byte) reading {
-	var r reading
-	for _, row := range t.rows {
-		for _, i := range t.columns {
-			z, isComplex, ok := parseNumber(row.cells[i], decimal)
-			if !ok {
-				return r
-			}
-			r.values, r.isComplex = append(r.values, z), r.isComplex || isComplex
-		}
-	}
-	return r
-}
-
-// parse reads the cells with the one decimal mark that fits them all.
-func (t *table) parse() (Array, error) {
-	rows, width := t.rows, len(t.columns)
-	count := len(rows) * width
-	at := func(i int) (line, column int, cell string) {
-		return rows[i/width].line, t.columns[i%width] + 1, rows[i/width].cells[t.columns[i%width]]
-	}
-	var best reading
-	if t.decimal != ',' {
-		best = t.readCells('.')
-	}
-	if t.decimal != '.' {
-		comma := t.readCells(',')
-		for i := 0; len(best.values) == count && len(comma.values) == count && i < count; i++ {
-			// Only where semicolons are usual might 1.500 mean 1500.
-			line, _, cell := at(i)
-			if best.values[i] != comma.values[i] && (strings.Contains(cell, ",") || strings.Contains(cell, ".") && t.separator == ';' && len(rows[0].cells) > 1) {
-				return Array{}, fmt.Errorf("line %d: %q may be %v or %v: add the first line decimal=. or decimal=, to say which mark is decimal",
-					line, cell, real(best.values[i]), real(comma.values[i]))
-			}
-		}
-		if len(comma.values) > len(best.values) {
-			best = comma
-		}
-	}
-	if len(best.values) < count {
-		switch line, column, cell := at(len(best.values)); {
-		case cell == "" || isMissing(cell):
-			return Array{}, fmt.Errorf("line %d, column %d has no value (%q): fill it in, or write nan", line, column, cell)
-		case isNumber(cell):
-			return Array{}, fmt.Errorf("line %d, column %d: %q has another decimal mark than the rest: use points or commas throughout", line, column, cell)
-		default:
-			return Array{}, fmt.Errorf("line %d, column %d: %.40q is not a number: write it like -1.5e3, start a line of notes with #, or pick columns as FILE:A,B", line, column, cell)
-		}
-	}
-	if best.isComplex {
-		return New(best.values, len(rows), width), nil
-	}
-	return New(mapped(best.values, func(z complex128) float64 { return real(z) }), len(rows), width), nil
+	return withComma
 }

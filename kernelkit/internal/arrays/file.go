@@ -132,6 +132,9 @@ func (f *file) list(ctx context.Context, content *io.SectionReader, progress io.
 	}
 	if f.table, err = readCSV(content); err == nil {
 		f.members = []member{f.table.member(stem)}
+		if f.table.warning != "" && progress != nil {
+			fmt.Fprintf(progress, "Warning: %s: %s.\n", f.path, f.table.warning)
+		}
 	}
 	return err
 }

@@ -11,8 +11,9 @@ import (
 
 // Read returns the array that spec names, as FILE or FILE:NAME. NAME is needed
 // if the file holds several arrays; for a CSV file it picks columns, as in
-// "table.csv:t,f". Errors name the file. The first MATLAB, HDF5 or PyTorch file
-// installs Python packages, and says so on progress, which may be nil.
+// "table.csv:t,f", in any letter case. Errors name the file. Warnings go to
+// progress, which may be nil, as does word that the first MATLAB, HDF5 or PyTorch
+// file installs Python packages.
 func Read(ctx context.Context, spec string, progress io.Writer) (Array, error) {
 	path, name := splitSpec(spec)
 	f, err := open(ctx, path, progress)
@@ -40,7 +41,7 @@ func (m member) load() (Array, error) {
 }
 
 func (f *file) pick(name string) (member, error) {
-	if f.table != nil && name != "" && (name != f.members[0].name || slices.Contains(f.table.names, name)) {
+	if f.table != nil && name != "" && (name != f.members[0].name || f.table.named(name) != nil) {
 		picked, err := f.table.pick(name)
 		return picked.member(name), err
 	}
@@ -95,7 +96,7 @@ func ReadJoined(ctx context.Context, specs []string, progress io.Writer) (Array,
 		case !slices.Equal(a.Shape[1:], first.Shape[1:]):
 			return Array{}, fmt.Errorf("%s is %s and %s is %s: files that are joined may differ only in their first axis",
 				first.source, FormatShape(first.Shape), spec, FormatShape(a.Shape))
-		case a.Columns != nil && first.Columns != nil && !slices.Equal(a.Columns, first.Columns):
+		case a.Columns != nil && first.Columns != nil && !sameNames(a.Columns, first.Columns):
 			return Array{}, fmt.Errorf("%s has the columns %q and %s has %q: give them the same, or pick them as FILE:A,B",
 				first.source, first.Columns, spec, a.Columns)
 		case a.dtype == joined.dtype:

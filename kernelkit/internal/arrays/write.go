@@ -1,12 +1,10 @@
 package arrays
 
 import (
-	"encoding/csv"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"github.com/oplab/oplab/operators/device/disk"
@@ -32,7 +30,8 @@ func CheckOutput(path string) error {
 // replaces the file whole or not at all.
 //
 // CSV takes up to two axes, with a vector as one column, and has a header if
-// a.Columns is set. Complex numbers are spelled 1.5-2j, which NumPy reads with
+// a.Columns is set. [Read] gives back the same names and values.
+// Complex numbers are spelled 1.5-2j, which NumPy reads with
 // np.loadtxt(path, dtype=complex, delimiter=",").
 func Write(path string, a Array) error {
 	if err := CheckOutput(path); err != nil {
@@ -49,65 +48,4 @@ func Write(path string, a Array) error {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return nil
-}
-
-func writeCSV(w io.Writer, a Array) error {
-	width := 1
-	if len(a.Shape) == 2 {
-		width = a.Shape[1]
-	}
-	switch {
-	case len(a.Shape) > 2:
-		return fmt.Errorf("CSV holds two axes at most, and the array is %s: write .npy", FormatShape(a.Shape))
-	case a.Columns != nil && len(a.Columns) != width:
-		return fmt.Errorf("%d names for %d columns", len(a.Columns), width)
-	}
-	table := csv.NewWriter(w)
-	if a.Columns != nil {
-		if err := table.Write(mapped(a.Columns, asText)); err != nil {
-			return err
-		}
-	}
-	cell, row := cellFormatter(a), make([]string, width)
-	for start := 0; start < a.Len(); start += width {
-		for i := range row {
-			row[i] = cell(start + i)
-		}
-		if err := table.Write(row); err != nil {
-			return err
-		}
-	}
-	table.Flush()
-	return table.Error()
-}
-
-// asText keeps a spreadsheet from running a name as a formula.
-func asText(name string) string {
-	if strings.IndexAny(name, "=+-@\t\r") == 0 {
-		return "'" + name
-	}
-	return name
-}
-
-// cellFormatter spells element i so that reading it as float64 gives its exact value.
-func cellFormatter(a Array) func(i int) string {
-	float := func(x float64) string {
-		if x > -1e15 && x < 1e15 && x == float64(int64(x)) {
-			return strconv.FormatFloat(x, 'f', -1, 64)
-		}
-		return strings.TrimPrefix(strings.ToLower(strconv.FormatFloat(x, 'g', -1, 64)), "+")
-	}
-	switch {
-	case a.IsComplex():
-		values := a.Complex128s()
-		return func(i int) string {
-			return strings.Replace(float(real(values[i]))+"+"+float(imag(values[i]))+"j", "+-", "-", 1)
-		}
-	case a.dtype == dtype{'i', 8}:
-		return func(i int) string { return strconv.FormatInt(view[int64](a.raw)[i], 10) }
-	case a.dtype == dtype{'u', 8}:
-		return func(i int) string { return strconv.FormatUint(view[uint64](a.raw)[i], 10) }
-	}
-	values, _ := a.Float64s()
-	return func(i int) string { return float(values[i]) }
 }

@@ -16,7 +16,7 @@ func newConvert(a *app) *cobra.Command {
 		Short: "Write one array of a data file as .npy or .csv",
 		Long: `Write one array of a data file as .npy or .csv, by OUT's extension, keeping its
 shape and every digit. NAME is needed if the file holds several arrays, which
-"oplab inspect" lists. For a CSV file, NAME picks columns.`,
+"oplab inspect" lists. For a CSV file, NAME picks columns, in any letter case.`,
 		Example: "  oplab convert darcy.mat:coeff coeff.npy\n  oplab convert measured.csv:t,f forcing.csv",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -40,6 +40,15 @@ func TestConvertThenInspect(t *testing.T) {
 	expectOutput(t, []string{"inspect", "--json", out}, 0, `[ { "name": "f", "shape": [ 3, 1 ], "dtype": "float64", "min": -1.5, "max": 7,`)
 }
 
+func TestConvertedPandasTableIsReadBack(t *testing.T) {
+	table, out := filepath.Join(t.TempDir(), "table.csv"), filepath.Join(t.TempDir(), "o.csv")
+	if err := os.WriteFile(table, []byte(",0,1,2\n0,1.1,2.2,3.3\n1,4.4,5.5,6.6\n"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	expectOutput(t, []string{"convert", table, out}, 0, "2×3")
+	expectOutput(t, []string{"inspect", out}, 0, "o 2×3 float64 1.1 6.6 columns 0, 1, 2")
+}
+
 func TestABadFileLeavesTheOutputAsItWas(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "out.csv")
 	expectOutput(t, []string{"convert", "../../../internal/arrays/testdata/square-fortran.npy", out}, 0)
