@@ -2,6 +2,7 @@ package command
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,7 +23,8 @@ func newSolveFractional(a *app) *cobra.Command {
 		Long: "Solves D u = mu·u + f from u = u0 at the first time, where D is the tempered Caputo\n" +
 			"derivative e^(-sigma·t)·D^alpha[e^(sigma·t)·u].\n\n" +
 			"The forcing is a table with the columns t and f, linear between rows, on any increasing\n" +
-			"mesh. The result is a table of t and u on the same mesh.",
+			"mesh. The time is the first column, unless the header names the second as t or time, in\n" +
+			"any letter case. The result is a table of t and u on the same mesh.",
 		Example: "  oplab solve fractional --alpha 0.5 --mu -1 --u0 1 --forcing f.csv --out u.csv\n" +
 			"  oplab solve fractional --alpha 0.8 --sigma 2 --forcing log.csv:time,current --out u.npy",
 		Args: cobra.NoArgs,
@@ -68,8 +70,7 @@ func newSolveFractional(a *app) *cobra.Command {
 	return cmd
 }
 
-// forcingColumns takes t from the first column and f from the second, unless
-// the header names the second as the time. A capital T may be a temperature.
+// forcingColumns takes t from the first column and f from the second, unless the header says otherwise.
 func forcingColumns(table arrays.Array) (t, f []float64, err error) {
 	if len(table.Shape) != 2 || table.Shape[1] != 2 {
 		advice := "save one row for each time"
@@ -85,18 +86,42 @@ func forcingColumns(table arrays.Array) (t, f []float64, err error) {
 	for row := range slices.Chunk(values, 2) {
 		t, f = append(t, row[0]), append(f, row[1])
 	}
-	if len(table.Columns) == 2 && namesTime(table.Columns[1]) && !namesTime(table.Columns[0]) {
-		t, f = f, t
+	if table.Columns == nil {
+		return t, f, nil
 	}
-	return t, f, nil
+	switch lead := timeScore(table.Columns[1]) - timeScore(table.Columns[0]); {
+	case lead <= 0:
+		return t, f, nil
+	case lead > 1:
+		return f, t, nil
+	// A lone T may be a temperature and a lone f a frequency, but time increases.
+	case !slices.IsSorted(t):
+		return f, t, nil
+	case !slices.IsSorted(f):
+		return t, f, nil
+	}
+	return nil, nil, fmt.Errorf("either of the columns %q and %q may be the time, as both increase: name that one t in the header", table.Columns[0], table.Columns[1])
 }
 
-// namesTime reports whether a heading is "t" or "time", perhaps with a unit.
-func namesTime(heading string) bool {
+// timeUnit matches a heading that is a unit of time, or ends with one as in "T (ms)".
+var timeUnit = regexp.MustCompile(`(?i)^(sec|seconds?|minutes?|hours?|days?)$|[ _(\[]([mµμun]?s|sec|min|h)[)\]]?$`)
+
+// timeScore says how surely a heading names the time: 3 for t, time or T (s),
+// 1 for T, -1 for the forcing's names, and 0 for any other.
+func timeScore(heading string) int {
+	name := heading
 	if unit := strings.IndexAny(heading, " _(["); unit >= 0 {
-		heading = heading[:unit]
+		name = heading[:unit]
 	}
-	return heading == "t" || strings.EqualFold(heading, "time")
+	switch lower := strings.ToLower(name); {
+	case name == "t", lower == "time", timeUnit.MatchString(heading) && (name == "T" || name == heading):
+		return 3
+	case name == "T":
+		return 1
+	case lower == "f", lower == "force", lower == "forcing":
+		return -1
+	}
+	return 0
 }
 
 func solutionTable(t, u []float64) arrays.Array {

@@ -51,6 +51,34 @@ func TestSolveFractional(t *testing.T) {
 	}
 }
 
+func TestSolveFractionalFindsTheTime(t *testing.T) {
+	// D^½ u = 1.5 + t, with u(0) = 0.
+	exact := 1.5*math.Sqrt2/math.Gamma(1.5) + 2*math.Sqrt2/math.Gamma(2.5)
+	const timeFirst, timeSecond = "\n0,1.5\n1,2.5\n2,3.5\n", "\n1.5,0\n2.5,1\n3.5,2\n"
+	dir := t.TempDir()
+	for _, c := range []struct{ text, pick string }{
+		{"F,T" + timeSecond, ""}, {"F,T" + timeSecond, ":t,f"}, {"F,T" + timeSecond, ":f,t"},
+		{"T,t" + timeSecond, ""}, {"I,TIME" + timeSecond, ""}, {"I (A),T (ms)" + timeSecond, ""},
+		{"T,F" + timeFirst, ""}, {"t,T" + timeFirst, ""}, {"hours,T" + timeFirst, ""}, {"a,b" + timeFirst, ""},
+	} {
+		path := filepath.Join(dir, "forcing.csv")
+		if err := os.WriteFile(path, []byte(c.text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		stdout := expectOutput(t, []string{"solve", "fractional", "--alpha", "0.5", "--json", "--forcing", path + c.pick, "--out", filepath.Join(dir, "u.csv")}, 0)
+		var got map[string]any
+		if err := json.Unmarshal([]byte(stdout), &got); err != nil || got["final_t"] != 2.0 || math.Abs(got["final_u"].(float64)-exact) > 1e-10 {
+			t.Errorf("%+v: got %s, want u(2) = %v", c, stdout, exact)
+		}
+	}
+	// Only one of these columns can be a time.
+	for _, text := range []string{"I,T\n5,0\n3,2\n", "x,T\n0,5\n2,3\n"} {
+		if _, stdout, stderr, _ := solveFractionalTable(t, text, "u.csv", "--alpha", "1"); !strings.Contains(stdout, "u(2) = 8") {
+			t.Errorf("%q: %s%s", text, stdout, stderr)
+		}
+	}
+}
+
 func TestSolveFractionalRefusals(t *testing.T) {
 	for _, c := range []struct{ text, flags, want string }{
 		{"t,f\n0,1\n1,1\n", "--alpha 1.5", "0 < alpha ≤ 1"},
@@ -59,6 +87,7 @@ func TestSolveFractionalRefusals(t *testing.T) {
 		{"t,f\n0,1\n1,1\n1,2\n", "--alpha 1", "row 3"},
 		{"t,f\n0,1\n1,nan\n", "--alpha 1", "row 2"},
 		{"t,f,g\n0,1,2\n1,1,2\n", "--alpha 1", "FILE:t,f"},
+		{"I,T\n1,0\n2,1\n", "--alpha 1", "name that one t"},
 		{"f\n1\n2\n", "--alpha 1", "is 2×1"},
 	} {
 		path, _, stderr, status := solveFractionalTable(t, c.text, "u.csv", strings.Fields(c.flags)...)
