@@ -59,6 +59,7 @@ func TestArrayOrderAndTypes(t *testing.T) {
 	checkFile(t, "big-endian.npy", map[string]string{"": "complex64"})
 	checkFile(t, "version3.npy", map[string]string{"": "float32"})
 	checkFile(t, "data.safetensors", map[string]string{"x": "float32", "brain": "float32", "odd": "bool"})
+	checkFile(t, "complex.safetensors", map[string]string{"z": "complex64"})
 	if runtime.GOARCH == "amd64" {
 		checkFile(t, "long.npz", map[string]string{"x": "float64", "z": "complex128"})
 	}
@@ -84,6 +85,46 @@ func TestArrayOrderThroughPython(t *testing.T) {
 	checkFile(t, "single.pt", map[string]string{"": "float32"})
 	if got := must(must(Read(t.Context(), "testdata/v7.mat:sparse", nil)).Float64s()); !slices.Equal(got, []float64{1, 2, 3, 4}) {
 		t.Errorf("a sparse matrix gave %v", got)
+	}
+}
+
+func TestTensorsAreReadBesideOtherObjects(t *testing.T) {
+	needPython(t)
+	for file, want := range map[string]string{
+		"code.pt":              "x (code)",
+		"checkpoint.pt":        "x (args) (history) (layer) (sparse) (eight)",
+		"checkpoint-legacy.pt": "x (args) (history) (sparse)",
+	} {
+		checkFile(t, file, map[string]string{"x": "float32"})
+		names := mapped(must(Inspect(t.Context(), "testdata/"+file, nil)), func(s Summary) string {
+			if s.Error != "" {
+				return "(" + s.Name + ")"
+			}
+			return s.Name
+		})
+		if got := strings.Join(names, " "); got != want {
+			t.Errorf("%s lists %s, want %s", file, got, want)
+		}
+	}
+	if os.Remove("executed") == nil {
+		t.Error("code in a .pt file was run")
+	}
+}
+
+func TestStructArrayFieldsAreStacked(t *testing.T) {
+	needPython(t)
+	for _, name := range []string{"structs-v7.mat", "structs-v73.mat"} {
+		checkFile(t, name, map[string]string{"runs.x": "float64", "runs.z": "complex128", "outer.runs.x": "float64"})
+		f := must(open(t.Context(), "testdata/"+name, nil))
+		defer f.close()
+		grid := must(must(f.pick("grid.x")).load())
+		if !slices.Equal(grid.Shape, []int{2, 3, 1, 4}) {
+			t.Errorf("%s: a 2×3 struct array of rows is %v", name, grid.Shape)
+		}
+		grid.Shape = []int{2, 3, 4}
+		checkBlock(t, name, grid, "float64")
+		wantError(t, must(f.pick("runs.ragged")).err, "1×2 struct array", "1×3 in another")
+		wantError(t, must(f.pick("runs.note")).err, "1×2 struct array", "not an array of numbers")
 	}
 }
 
@@ -118,11 +159,12 @@ func TestBadFile(t *testing.T) {
 	flipped := must(os.ReadFile("testdata/edges.npz"))
 	flipped[bytes.Index(flipped, New([]float64{-2.5}).raw)] ^= 1
 	for spec, want := range map[string]string{
-		"testdata/objects.npy":    "Python objects",
-		"testdata/records.npy":    "named fields",
-		"testdata/edges.npz:text": "not numbers",
-		"testdata/absent.npy":     "no such file",
-		"testdata":                "folder",
+		"testdata/objects.npy":               "Python objects",
+		"testdata/records.npy":               "named fields",
+		"testdata/edges.npz:text":            "not numbers",
+		"testdata/complex.safetensors:eight": "F8_E4M3",
+		"testdata/absent.npy":                "no such file",
+		"testdata":                           "folder",
 		saved(t, "a.npy", npyFile("<f8", "1048576, 131072", "")):           "1024 GiB",
 		saved(t, "a.npy", npyFile("<f8", "4294967296, 4294967296", "")):    "the limit",
 		saved(t, "a.npy", npyFile("<f8", "1000, 10000", "")):               "cut short",
@@ -160,7 +202,8 @@ func TestBadFileThroughPython(t *testing.T) {
 		"testdata/data.h5:huge": "8192 GiB",
 		"testdata/v73.mat:note": "class char",
 		"testdata/v7.mat:u":     `"x" (2×3×4)`,
-		"testdata/code.pt:x":    "asks to run posix.mkdir",
+		"testdata/code.pt:code": "needs posix.mkdir, and nothing in a file is run",
+		"testdata/model.pt":     "model.state_dict()",
 	} {
 		_, err := Read(t.Context(), spec, nil)
 		wantError(t, err, strings.Split(spec, ":")[0], want)

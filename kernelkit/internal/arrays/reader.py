@@ -64,6 +64,24 @@ def not_numbers(name: str, kind: str) -> Listed:
     return Listed(name, error=f"it is of class {kind}, not an array of numbers")
 
 
+def struct_array_field(name: str, shape: tuple[int, ...], parts: list[Listed]) -> Listed:
+    """Stacks a field's values, given in row-major order: s(i).x(j, k) is at [i, j, k]."""
+    whose = f"it is a field of a {'×'.join(map(str, shape))} struct array"
+    if not parts or any(part.error for part in parts):
+        return Listed(name, error=f"{whose}, and not an array of numbers in each element")
+    if len(shapes := sorted({part.shape for part in parts})) > 1:
+        one, other = ("×".join(map(str, s)) for s in shapes[:2])
+        return Listed(name, error=f"{whose}, {one} in one element and {other} in another: save them in one size")
+    is_vector = len(shape) == 2 and 1 in shape
+    whole = ((len(parts),) if is_vector else shape) + shapes[0]
+    dtype = np.result_type(*{part.descr for part in parts})
+    return Listed(name, whole, dtype.str, lambda: np.stack([dense(part.load()) for part in parts]).reshape(whole))
+
+
+def dense(values: Any) -> Any:
+    return values.toarray() if hasattr(values, "toarray") else values
+
+
 def list_mat5(path: str) -> Iterator[Listed]:
     import scipy.io
 
@@ -86,21 +104,27 @@ def list_mat5(path: str) -> Iterator[Listed]:
             except np.exceptions.ComplexWarning:
                 return read()[name]
 
+    def field(name: str, value: Any) -> Listed:
+        if value.dtype.kind in "biufc":
+            return Listed(name, value.shape, value.dtype.str, lambda: value)
+        return not_numbers(name, "char" if value.dtype.kind in "US" else "cell or object")
+
     def fields(name: str, value: Any) -> Iterator[Listed]:
-        if value.dtype.names and value.size == 1:
-            for field in value.dtype.names:
-                yield from fields(f"{name}.{field}", value[field].item())
-        elif value.dtype.kind in "biufc":
-            yield Listed(name, value.shape, value.dtype.str, lambda: value)
-        else:
-            yield not_numbers(name, "char, cell or struct array")
+        for key in value.dtype.names or ():
+            inner = f"{name}.{key}"
+            if value.size == 1:
+                yield from fields(inner, value[key].item())
+            else:
+                yield struct_array_field(inner, value.shape, [field(inner, item) for item in value[key].flat])
+        if not value.dtype.names:
+            yield field(name, value)
 
     for name, shape, kind in scipy.io.whosmat(path, appendmat=False):
         if name == "__function_workspace__":
             continue
         if kind in MATLAB_TYPES:
             yield Listed(name, shape, MATLAB_TYPES[kind], partial(load, name))
-        elif kind == "struct" and shape == (1, 1):
+        elif kind == "struct":
             yield from fields(name, load(name))
         else:
             yield not_numbers(name, kind)
@@ -121,8 +145,19 @@ def list_hdf5(path: str, matlab: bool = False) -> list[Listed]:
         item = file.get(name)
         if matlab and item is not None and "MATLAB_sparse" in item.attrs:
             found.append(Listed(name, error="it is sparse: save it with full()"))
+        elif matlab and is_struct_array_field(name, item):
+            parts = [element_of(name, file[reference]) for reference in item[()].T.flat]
+            found.append(struct_array_field(name.replace("/", "."), item.shape[::-1], parts))
         elif isinstance(item, h5py.Dataset):
             found.append(describe_dataset(name, item, matlab))
+
+    def is_struct_array_field(name: str, item: Any) -> bool:
+        """It holds a reference for each element as a cell does, but has no class."""
+        has_references = isinstance(item, h5py.Dataset) and h5py.check_ref_dtype(item.dtype)
+        return bool(has_references) and "/" in name and "MATLAB_class" not in item.attrs
+
+    def element_of(name: str, item: Any) -> Listed:
+        return describe_dataset(name, item, True) if isinstance(item, h5py.Dataset) else not_numbers(name, "struct")
 
     def parent(name: str) -> Any:
         return file[name.rpartition("/")[0] or "/"]
@@ -182,17 +217,28 @@ def element(descr: str) -> np.dtype[Any]:
     return np.dtype("u2" if descr == "bfloat16" else descr)
 
 
-def rebuild(storage: Any, offset: int, shape: Any, strides: Any, *rest: Any) -> Tensor:
+class Skipped:
+    """Stands for a class or function that a file names. It drops whatever it is given."""
+
+    def __init__(self, *_: Any, **__: Any) -> None:
+        pass
+
+    __call__ = __setstate__ = __setitem__ = append = extend = add = __init__
+
+
+def rebuild(storage: Any, offset: int, shape: Any, strides: Any, *rest: Any) -> Tensor | Skipped:
     descr, key = storage
     extra = list(rest[2:])  # past requires_grad and hooks: a type, or flags, or both
-    if extra and isinstance(extra[0], str):
+    if extra and isinstance(extra[0], str | type):
         descr = extra.pop(0)
+    if not isinstance(descr, str):  # a type that NumPy lacks, such as float8
+        return Skipped.__new__(descr)
     flags = extra[0] if extra and extra[0] else {}
     return Tensor(descr, key, offset, tuple(shape), tuple(strides), flags)
 
 
 class TensorUnpickler(pickle.Unpickler):
-    """Imports nothing that a file names: it knows a few names, and refuses the rest."""
+    """Imports nothing that a file names: it knows a few names, and skips the rest."""
 
     def __init__(self, file: IO[bytes]) -> None:
         super().__init__(file)
@@ -207,18 +253,17 @@ class TensorUnpickler(pickle.Unpickler):
             "_rebuild_tensor_v3",
         ):
             return lambda *args: rebuild(*args)
-        if (module, name) == ("torch._utils", "_rebuild_parameter"):
+        if module == "torch._utils" and name in ("_rebuild_parameter", "_rebuild_parameter_with_state"):
             return lambda tensor, *_: tensor
         if (module, name) == ("collections", "OrderedDict"):
             return OrderedDict
         if (module, name) == ("torch", "Size"):
             return tuple
-        raise Refused(
-            f"it asks to run {module}.{name}, and nothing in a file is ever run: "
-            "save plain dense tensors, or a dict of them such as model.state_dict()"
-        )
+        return type(f"{module}.{name}", (Skipped,), {})
 
-    def persistent_load(self, pid: Any) -> tuple[str, str]:
+    def persistent_load(self, pid: Any) -> Any:
+        if pid[0] == "module":  # the old format keeps a class with its source
+            return pid[1]
         _, descr, key, _, _, *view = pid
         if any(view):
             raise Refused("it is from PyTorch 0.3 or earlier: save it again")
@@ -244,6 +289,8 @@ def list_legacy_torch(path: str) -> Iterator[Listed]:
         *_, content, keys = [reader.load() for reader in readers]
         for key in keys:
             (count,) = struct.unpack("<Q", file.read(8))
+            if not isinstance(readers[3].descrs[key], str):  # so the later storages cannot be found
+                raise Refused("it is in PyTorch's old format, with a quantized tensor: save it again")
             size = count * element(readers[3].descrs[key]).itemsize
             spans[key] = file.tell(), size
             if file.seek(size, os.SEEK_CUR) > os.path.getsize(path):
@@ -278,6 +325,9 @@ def tensors_in(
 
     if isinstance(value, Tensor):
         yield Listed(name or "tensor", value.shape, value.descr, load)
+    elif isinstance(value, Skipped):
+        advice = "" if name else ": save plain dense tensors, or a dict of them such as model.state_dict()"
+        yield Listed(name or "object", error=f"it needs {type(value).__name__}, and nothing in a file is run{advice}")
     elif isinstance(value, dict | list | tuple) and id(value) not in within:
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             inner = f"{name}.{key}" if name else str(key)
@@ -316,10 +366,7 @@ def main(kind: str, path: str) -> None:
     for line in sys.stdin:
         array = arrays[int(line)]
         try:
-            values = array.load()
-            if hasattr(values, "toarray"):
-                values = values.toarray()
-            values = np.asarray(values, order="C")
+            values = np.asarray(dense(array.load()), order="C")
         except Exception as error:  # noqa: BLE001
             send(error=explain(error))
             continue

@@ -2,23 +2,29 @@ package arrays
 
 import (
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
-
-	"github.com/nlpodyssey/safetensors"
 )
 
 // maxSafetensorsHeader is the format's own limit.
 const maxSafetensorsHeader = 100_000_000
 
-var safetensorsTypes = map[safetensors.DType]dtype{
-	safetensors.BOOL: {'b', 1}, safetensors.BF16: bfloat16,
-	safetensors.U8: {'u', 1}, safetensors.U16: {'u', 2}, safetensors.U32: {'u', 4}, safetensors.U64: {'u', 8},
-	safetensors.I8: {'i', 1}, safetensors.I16: {'i', 2}, safetensors.I32: {'i', 4}, safetensors.I64: {'i', 8},
-	safetensors.F16: {'f', 2}, safetensors.F32: {'f', 4}, safetensors.F64: {'f', 8},
+var safetensorsTypes = map[string]dtype{
+	"BOOL": {'b', 1}, "BF16": bfloat16, "C64": {'c', 8},
+	"U8": {'u', 1}, "U16": {'u', 2}, "U32": {'u', 4}, "U64": {'u', 8},
+	"I8": {'i', 1}, "I16": {'i', 2}, "I32": {'i', 4}, "I64": {'i', 8},
+	"F16": {'f', 2}, "F32": {'f', 4}, "F64": {'f', 8},
+}
+
+// safetensorsEntry is decoded here, as the Go library refuses a whole file for one type that it lacks.
+type safetensorsEntry struct {
+	DType   string
+	Shape   []int
+	Offsets []uint64 `json:"data_offsets"`
 }
 
 // safetensorsMembers reads the header alone, so that one tensor of a large file is cheap.
@@ -32,19 +38,28 @@ func safetensorsMembers(file *io.SectionReader, start []byte) ([]member, error) 
 	if _, err := file.ReadAt(text, 8); err != nil {
 		return nil, err
 	}
-	var header safetensors.Metadata
-	if err := header.UnmarshalJSON(text); err != nil {
+	var header map[string]json.RawMessage
+	if err := json.Unmarshal(text, &header); err != nil {
 		return nil, fmt.Errorf("its safetensors header cannot be read: %w", err)
 	}
+	delete(header, "__metadata__")
 	var members []member
-	tensors, data := header.Tensors(), 8+int64(length)
-	for _, name := range slices.Sorted(maps.Keys(tensors)) {
-		tensor := tensors[name]
-		from, to := tensor.DataOffsets[0], tensor.DataOffsets[1]
+	data := 8 + int64(length)
+	for _, name := range slices.Sorted(maps.Keys(header)) {
+		var tensor safetensorsEntry
+		if err := json.Unmarshal(header[name], &tensor); err != nil || tensor.Shape == nil || len(tensor.Offsets) != 2 {
+			return nil, fmt.Errorf("its safetensors header cannot be read: %q needs a dtype, a shape and two data_offsets", name)
+		}
+		from, to := tensor.Offsets[0], tensor.Offsets[1]
 		if from > to || to > uint64(file.Size()-data) {
 			return nil, cutShort
 		}
-		l := layout{shape: mapped(tensor.Shape, func(n uint64) int { return int(n) }), dtype: safetensorsTypes[tensor.DType]}
+		kind, ok := safetensorsTypes[tensor.DType]
+		if !ok {
+			members = append(members, member{name: name, err: fmt.Errorf("it has the type %.20q, which is not read: save it as float32", tensor.DType)})
+			continue
+		}
+		l := layout{shape: tensor.Shape, dtype: kind}
 		members = append(members, member{name, l, l.fits(int64(to - from)), func() (Array, error) {
 			return l.read(io.NewSectionReader(file, data+int64(from), int64(to-from)))
 		}})

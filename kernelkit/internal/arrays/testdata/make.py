@@ -4,6 +4,8 @@ Every array but those named below is 2×3×4, with 100i + 10j + k at [i, j, k].
 A complex one has the negative of that as its imaginary part, and a bool says if it is odd.
 """
 
+import argparse
+import collections
 import os
 from typing import Any
 
@@ -83,3 +85,31 @@ class Mkdir:
 
 
 torch.save({"x": t, "code": Mkdir()}, "code.pt")
+
+# A neuraloperator state_dict names functions and classes in its metadata.
+metadata = {"non_linearity": torch.nn.functional.gelu, "conv_module": torch.nn.Conv1d}
+checkpoint = {
+    "x": t,
+    "_metadata": metadata,
+    "args": argparse.Namespace(rate=0.1),
+    "history": collections.defaultdict(list, loss=[1.0]),
+    "layer": torch.nn.Identity(),
+    "sparse": t.to_sparse(),
+}
+torch.save(checkpoint | {"eight": t.to(torch.float8_e4m3fn)}, "checkpoint.pt")
+torch.save(checkpoint | {"layer": None}, "checkpoint-legacy.pt", _use_new_zipfile_serialization=False)
+torch.save(torch.nn.Identity(), "model.pt")
+safetensors.torch.save_file(
+    {"z": torch.tensor(z, dtype=torch.complex64), "eight": t.to(torch.float8_e4m3fn)}, "complex.safetensors"
+)
+
+# runs(i).x is x[i], and grid(i, j).x is the row x[i, j].
+runs = np.empty((1, 2), [("x", "O"), ("z", "O"), ("ragged", "O"), ("note", "O")])
+for n in range(2):
+    runs[0, n] = x[n], z[n], np.ones((1, n + 2)), "text"
+grid = np.empty((2, 3), [("x", "O")])
+for at in np.ndindex(2, 3):
+    grid[at] = (x[at][None],)
+structs = {"runs": runs, "grid": grid, "outer": {"runs": runs}}
+scipy.io.savemat("structs-v7.mat", structs, do_compression=True)
+hdf5storage.savemat("structs-v73.mat", structs, store_python_metadata=False, truncate_existing=True)
