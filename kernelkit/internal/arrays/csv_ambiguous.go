@@ -23,8 +23,10 @@ func (t *table) checkUnambiguous() error {
 		if t.width() > 2 {
 			return errors.New(doubt)
 		}
-		// Many a series starts with 0, or with 0,1, so this row is kept.
-		if !slices.ContainsFunc(t.tallies, func(c tally) bool { return c.whole > 1 }) {
+		// Many a series starts with 0, or with 0,1, so this row is kept. It is surely values
+		// if the first column counts on from it, or a column mixes 2 with 2.5, as pandas never does.
+		isMixed := slices.ContainsFunc(t.tallies, func(c tally) bool { return 1 < c.whole && c.whole < t.height })
+		if !isMixed && t.tallies[0].counted < t.height {
 			t.warning = doubt + ". It is read as values"
 		}
 	}

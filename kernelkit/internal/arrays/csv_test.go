@@ -187,7 +187,7 @@ func TestPickingColumnsSettlesAnIndexAndNotATotal(t *testing.T) {
 }
 
 func TestShortRowOfColumnNumbersIsKeptWithAWarning(t *testing.T) {
-	for text, warns := range map[string]bool{"0,1\n0.5,1.5\n": true, "0\n0.5\n": true, "0,1\n1,1.5\n": false, "0.0,1\n0.5,1.5\n": false} {
+	for text, warns := range map[string]bool{"0,1\n0.5,1.5\n": true, "0\n0.5\n": true, "0,1\n5,7\n": true, "0,1\n1,1.5\n": false, "0.0,1\n0.5,1.5\n": false} {
 		var said strings.Builder
 		a := must(Read(t.Context(), saved(t, "a.csv", text), &said))
 		if a.Shape[0] != 2 || strings.Contains(said.String(), "line 1") != warns {
