@@ -38,9 +38,12 @@ func (e Env) Ensure(ctx context.Context, progress io.Writer) (interpreter string
 	if folder.Ready() {
 		return interpreter, nil
 	}
-	base, err := Find(ctx)
+	base, minor, err := find(ctx)
 	if err != nil {
 		return "", err
+	}
+	if minor > newestMinor {
+		fmt.Fprintf(progress, "Warning: OPLAB_PYTHON is Python 3.%d, and the pinned packages have wheels up to 3.%d: pip may fail to build them.\n", minor, newestMinor)
 	}
 	err = folder.Ensure(ctx, progress, func() error {
 		create := Command(ctx, base, "-m", "venv", folder.Path)
@@ -89,13 +92,24 @@ func PipInstall(ctx context.Context, interpreter string, args ...string) *exec.C
 const probe = `import importlib.util as u, sys
 print(sys.version_info[1], bool(u.find_spec("venv") and u.find_spec("ensurepip")))`
 
-const oldestMinor = 10
+// The pinned h5py, NumPy and SciPy have wheels for these minor versions of Python 3.
+const oldestMinor, newestMinor = 10, 14
 
-// Find returns the interpreter that environments are made from: OPLAB_PYTHON,
-// else the first Python on PATH that is recent enough. Its error is one line with the remedy.
+// Find returns the interpreter that environments are made from: OPLAB_PYTHON, else
+// python3, else the newest python3.N on PATH that the pinned packages support. Only
+// OPLAB_PYTHON may be newer than that. Its error is one line with the remedy.
 func Find(ctx context.Context) (string, error) {
-	names := []string{"python3", "python3.13", "python3.12", "python3.11", "python3.10"}
-	if chosen := os.Getenv("OPLAB_PYTHON"); chosen != "" {
+	path, _, err := find(ctx)
+	return path, err
+}
+
+func find(ctx context.Context) (path string, minor int, err error) {
+	names := []string{"python3"}
+	for minor := newestMinor; minor >= oldestMinor; minor-- {
+		names = append(names, fmt.Sprintf("python3.%d", minor))
+	}
+	chosen := os.Getenv("OPLAB_PYTHON")
+	if chosen != "" {
 		names = []string{chosen}
 	}
 	var faults []error
@@ -104,32 +118,34 @@ func Find(ctx context.Context) (string, error) {
 		if err != nil {
 			continue
 		}
-		if err = check(ctx, path); err == nil {
-			return path, nil
+		if minor, err = check(ctx, path, chosen != ""); err == nil {
+			return path, minor, nil
 		}
 		faults = append(faults, err)
 	}
 	faults = append(faults, fmt.Errorf("%s is missing: %s", names[0], remedy))
-	return "", faults[0]
+	return "", 0, faults[0]
 }
 
-const remedy = "install Python 3.10 or later (sudo apt install python3 python3-venv, or brew install python), or name one in OPLAB_PYTHON"
+var remedy = fmt.Sprintf("install Python 3.%d to 3.%d (sudo apt install python3 python3-venv, or brew install python@3.%[2]d), or name one in OPLAB_PYTHON",
+	oldestMinor, newestMinor)
 
-func check(ctx context.Context, path string) error {
+func check(ctx context.Context, path string, mayBeNewer bool) (minor int, err error) {
 	out, err := Command(ctx, path, "-c", probe).Output()
 	if ctx.Err() != nil {
-		return ctx.Err()
+		return 0, ctx.Err()
 	}
-	var minor int
 	var hasVenv string
-	if _, scanErr := fmt.Sscan(string(out), &minor, &hasVenv); errors.Join(err, scanErr) != nil {
-		return fmt.Errorf("%s does not run as Python 3: %s", path, remedy)
+	switch _, scanErr := fmt.Sscan(string(out), &minor, &hasVenv); {
+	case errors.Join(err, scanErr) != nil:
+		return 0, fmt.Errorf("%s does not run as Python 3: %s", path, remedy)
+	case minor < oldestMinor:
+		return 0, fmt.Errorf("%s is Python 3.%d: %s", path, minor, remedy)
+	case minor > newestMinor && !mayBeNewer:
+		return 0, fmt.Errorf("%s is Python 3.%d, and the pinned packages have wheels for 3.%d to 3.%d: "+
+			"install one of those beside it (uv python install 3.%[4]d, or brew install python@3.%[4]d), or name one in OPLAB_PYTHON", path, minor, oldestMinor, newestMinor)
+	case !strings.EqualFold(hasVenv, "true"):
+		return 0, fmt.Errorf("%s lacks the venv module: sudo apt install python3.%d-venv", path, minor)
 	}
-	if minor < oldestMinor {
-		return fmt.Errorf("%s is Python 3.%d: %s", path, minor, remedy)
-	}
-	if !strings.EqualFold(hasVenv, "true") {
-		return fmt.Errorf("%s lacks the venv module: sudo apt install python3.%d-venv", path, minor)
-	}
-	return nil
+	return minor, nil
 }

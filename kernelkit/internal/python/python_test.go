@@ -69,3 +69,29 @@ func TestUnfitPythonGetsOneLineWithTheRemedy(t *testing.T) {
 		}
 	}
 }
+
+func TestPythonNewerThanThePins(t *testing.T) {
+	log := fakePython(t, "15 True")
+	env := Env{Name: "test"}
+	_, err := env.Ensure(t.Context(), nil)
+	if err == nil || !strings.Contains(err.Error(), "is Python 3.15, and the pinned packages have wheels for 3.10 to 3.14") {
+		t.Errorf("error %v, want the range that is supported", err)
+	}
+	if made, _ := os.ReadDir(os.Getenv("OPLAB_HOME")); len(made) > 0 {
+		t.Errorf("the refusal came after %v was made", made)
+	}
+
+	older := filepath.Join(filepath.Dir(log), "python3.14")
+	if err := os.WriteFile(older, []byte("#!/bin/sh\necho 14 True"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if path, err := Find(t.Context()); path != older {
+		t.Errorf("found %q, %v; want %s", path, err, older)
+	}
+
+	t.Setenv("OPLAB_PYTHON", "python3")
+	var said strings.Builder
+	if _, err := env.Ensure(t.Context(), &said); err != nil || !strings.HasPrefix(said.String(), "Warning: OPLAB_PYTHON is Python 3.15") {
+		t.Errorf("a chosen Python gave %v, and said %q", err, &said)
+	}
+}
