@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -46,6 +47,48 @@ a$|$b, "c" $<$d$>$ & $-1.00 \times 10^{-1}$ &  & 1 min 30 s \\
 		}
 		got, _ := os.ReadFile(path)
 		wantText(t, string(got), want)
+	}
+}
+
+func TestLaTeXSpellsSymbols(t *testing.T) {
+	for text, want := range map[string]string{
+		"x⁻¹ ≠ ∇u":       `x$^{-1}$ $\neq$ $\nabla$u`,
+		"uₙ₊₁ Aᵀ tᵅⁿ":    `u$_{n+1}$ A$^{\top}$ t$^{\alpha n}$`,
+		"d̂ ᾱ û é":       `$\hat{d}$ $\bar{\alpha}$ û é`,
+		`\input{a}$x^2$`: `\textbackslash{}input\{a\}\$x\textasciicircum{}2\$`,
+	} {
+		wantText(t, latexText(text), want)
+	}
+	wantParts(t, Table{Rows: [][]any{{"中"}}}.latex(), `\detokenize{中}\endcsname{[U+4E2D]}`, "\n中 \\\\\n")
+}
+
+func TestLaTeXCompiles(t *testing.T) {
+	if exec.Command("kpsewhich", "booktabs.sty").Run() != nil {
+		t.Skip("skipped, with no LaTeX that has booktabs")
+	}
+	table := Table{Title: "x⁻¹ ≠ ∇u, d̂ [中] «ą»"}
+	table.Add(superscripts + subscripts + "ℝℱ𝒪𝔼✓✗ 误差 🙂 ²̂ $̂ ≠̂")
+	// Latin, accents, Greek and Cyrillic; then punctuation, arrows and mathematics.
+	for _, block := range [][2]rune{{0, 0x500}, {0x1e00, 0x2320}, {0x27e0, 0x2800}} {
+		for start := block[0]; start < block[1]; start += 32 {
+			var line strings.Builder
+			for r := range rune(32) {
+				line.WriteString(string(start+r) + " ")
+			}
+			table.Add(line.String())
+		}
+	}
+	dir := t.TempDir()
+	if err := table.Save(filepath.Join(dir, "table.tex")); err != nil {
+		t.Fatal(err)
+	}
+	for range 2 { // the second run reads the list of tables
+		cmd := exec.CommandContext(t.Context(), "pdflatex", "-interaction=nonstopmode", "-no-shell-escape", "-draftmode",
+			`\documentclass{article}\usepackage{booktabs}\begin{document}\listoftables\input{table}\end{document}`)
+		cmd.Dir = dir
+		if log, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, log)
+		}
 	}
 }
 

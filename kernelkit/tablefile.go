@@ -1,12 +1,19 @@
 package kernelkit
 
 import (
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/oplab/oplab/kernelkit/internal/display"
 	"github.com/oplab/oplab/operators/device/disk"
@@ -14,6 +21,8 @@ import (
 
 // Save writes the table by the extension of path: .csv (headings and rows, every
 // digit, durations in seconds), .md, or .tex (a table for the booktabs package).
+// In .tex, Greek letters and symbols become mathematics. pdfLaTeX prints a character
+// that the document has not set up, such as a Chinese one, as its code: [U+4E2D].
 func (t Table) Save(path string) error {
 	write, ok := map[string]func() string{".csv": t.csv, ".md": t.markdown, ".tex": t.latex}[strings.ToLower(filepath.Ext(path))]
 	if !ok {
@@ -83,33 +92,99 @@ func (t Table) markdown() string {
 	return out.String()
 }
 
-// latexSymbols pairs characters with the names of their commands in mathematics, which pdfLaTeX needs.
-const latexSymbols = `α alpha β beta γ gamma δ delta ε varepsilon ζ zeta η eta θ theta κ kappa λ lambda μ mu ν nu ξ xi π pi
-	ρ rho σ sigma τ tau φ varphi χ chi ψ psi ω omega Γ Gamma Δ Delta Θ Theta Λ Lambda Σ Sigma Φ Phi Ψ Psi Ω Omega
-	∂ partial ℓ ell ‖ | × times ± pm ≈ approx ≤ le ≥ ge ∞ infty √ surd → to · cdot`
+// latexSymbols pairs characters with their spelling in mathematics, which pdfLaTeX needs. None needs a package.
+const latexSymbols = `α \alpha β \beta γ \gamma δ \delta ε \varepsilon ϵ \epsilon ζ \zeta η \eta θ \theta ϑ \vartheta ι \iota κ \kappa
+	λ \lambda μ \mu µ \mu ν \nu ξ \xi ο o π \pi ϖ \varpi ρ \rho ϱ \varrho σ \sigma ς \varsigma τ \tau υ \upsilon φ \varphi ϕ \phi χ \chi ψ \psi ω \omega
+	Γ \Gamma Δ \Delta ∆ \Delta Θ \Theta Λ \Lambda Ξ \Xi Π \Pi Σ \Sigma Υ \Upsilon Φ \Phi Ψ \Psi Ω \Omega
+	∂ \partial ∇ \nabla ∫ \int ∮ \oint ∑ \sum ∏ \prod √ \surd ∞ \infty ℓ \ell ℏ \hbar ℜ \Re ℑ \Im ∅ \emptyset ∀ \forall ∃ \exists
+	< < > > | | − - ‖ \| × \times ± \pm ∓ \mp · \cdot ⋅ \cdot ∘ \circ ∗ \ast ⋆ \star ⊗ \otimes ⊕ \oplus ⊙ \odot ∪ \cup ∩ \cap ∧ \wedge ∨ \vee
+	≈ \approx ≠ \neq ≤ \le ≥ \ge ≪ \ll ≫ \gg ≡ \equiv ∼ \sim ≃ \simeq ≅ \cong ∝ \propto ⊥ \perp ⊤ \top ∥ \parallel ∣ \mid
+	∈ \in ∉ \notin ⊂ \subset ⊆ \subseteq ⊃ \supset ⊇ \supseteq ⟨ \langle ⟩ \rangle ⌊ \lfloor ⌋ \rfloor ⌈ \lceil ⌉ \rceil ⋯ \cdots ′ ' ″ ''
+	→ \to ← \gets ↔ \leftrightarrow ↑ \uparrow ↓ \downarrow ↦ \mapsto ⇒ \Rightarrow ⇐ \Leftarrow ⇔ \Leftrightarrow ✓ \surd ✗ \times
+	ℝ \mathbf{R} ℂ \mathbf{C} ℕ \mathbf{N} ℤ \mathbf{Z} ℚ \mathbf{Q} 𝔼 \mathbf{E} ℱ \mathcal{F} ℒ \mathcal{L} 𝒢 \mathcal{G} 𝒩 \mathcal{N} 𝒪 \mathcal{O}`
 
-func latexEscaper() *strings.Replacer {
-	pairs := []string{`\`, `\textbackslash{}`, "~", `\textasciitilde{}`, "^", `\textasciicircum{}`,
-		"<", "$<$", ">", "$>$", "|", "$|$", "−", "$-$", "[", "{[}", "*", "{*}", "ᵀ", `$^\top$`}
+// latexT1 pairs the Latin characters that LaTeX's default encoding lacks with their commands in the encoding T1.
+const latexT1 = `« \guillemotleft » \guillemotright ‹ \guilsinglleft › \guilsinglright „ \quotedblbase ‚ \quotesinglbase Ð \DH ð \dh Þ \TH þ \th
+	Đ \DJ đ \dj Ŋ \NG ŋ \ng Ą \k{A} ą \k{a} Ę \k{E} ę \k{e} Į \k{I} į \k{i} Ų \k{U} ų \k{u} Ǫ \k{O} ǫ \k{o} ˛ \k{}`
+
+const (
+	superscripts = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻᴴᴸᴺᵀᵅᵝᵞᵟᶿ"
+	subscripts   = "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓᵦᵧᵨ"
+)
+
+var (
+	latexAccents = map[rune]string{'\u0302': `\hat`, '\u0303': `\tilde`, '\u0304': `\bar`, '\u0305': `\bar`, '\u0307': `\dot`, '\u0308': `\ddot`, '\u20d7': `\vec`}
+	// latexPiece matches a run of raised or lowered characters, or a character with its accents.
+	latexPiece = regexp.MustCompile(`[` + superscripts + `]+|[` + subscripts + `]+|.\p{Mn}*`)
+	// foreignToLaTeX matches what pdfLaTeX may not know with no packages.
+	foreignToLaTeX = regexp.MustCompile(`[^ -ž–—‘’“”†‡•…‰€™]|[ĦħĸĿŀŉŦŧ]`)
+)
+
+// latexSpellings maps characters to LaTeX, with mathematics between dollars.
+var latexSpellings = sync.OnceValue(func() map[rune]string {
+	spellings := map[rune]string{'\\': `\textbackslash{}`, '~': `\textasciitilde{}`, '^': `\textasciicircum{}`, '[': "{[}", '*': "{*}",
+		'\u2009': `\,`, '\u202f': `\,`, 'ᵀ': `$\top$`, 'ᵅ': `$\alpha$`}
 	for _, r := range "&%$#_{}" {
-		pairs = append(pairs, string(r), `\`+string(r))
+		spellings[r] = `\` + string(r)
 	}
-	for i, r := range []rune("⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉") {
-		pairs = append(pairs, string(r), fmt.Sprintf("$%s%d$", choose(i < 10, "^", "_"), i%10))
+	for i, r := range []rune("ΑΒΕΖΗΙΚΜΝΟΡΤΧ") { // Greek capitals that TeX takes from Latin
+		spellings[r] = "ABEZHIKMNOPTX"[i : i+1]
 	}
-	for symbols := strings.Fields(latexSymbols); len(symbols) > 0; symbols = symbols[2:] {
-		pairs = append(pairs, symbols[0], `$\`+symbols[1]+"$")
+	for list, format := range map[string]string{latexSymbols: "$%s$", latexT1: `{\fontencoding{T1}\selectfont%s}`} {
+		for pair := range slices.Chunk(strings.Fields(list), 2) {
+			spellings[[]rune(pair[0])[0]] = fmt.Sprintf(format, pair[1])
+		}
 	}
-	return strings.NewReplacer(pairs...)
+	return spellings
+})
+
+// latexText spells s so that LaTeX prints it as it is.
+func latexText(s string) string {
+	spell := func(r rune) string { return cmp.Or(latexSpellings()[r], string(r)) }
+	inMath := func(r rune) string {
+		return strings.Trim(cmp.Or(latexSpellings()[r], spell([]rune(norm.NFKC.String(string(r)))[0])), "$")
+	}
+	return latexPiece.ReplaceAllStringFunc(norm.NFC.String(display.OneLine(s)), func(piece string) string {
+		runes := []rune(piece)
+		var parts []string
+		if strings.ContainsRune(superscripts+subscripts, runes[0]) {
+			for _, r := range runes {
+				if parts = append(parts, inMath(r)); strings.HasPrefix(inMath(r), `\`) {
+					parts = append(parts, " ") // ends the command's name
+				}
+			}
+			return fmt.Sprintf("$%s{%s}$", choose(strings.ContainsRune(superscripts, runes[0]), "^", "_"), strings.TrimSpace(strings.Join(parts, "")))
+		}
+		// An accented Latin or Greek letter that text mode lacks is a symbol, such as d̂ or ᾱ.
+		if marked := []rune(norm.NFD.String(piece)); len(marked) == 2 && latexAccents[marked[1]] != "" && foreignToLaTeX.MatchString(piece) {
+			if base := marked[0]; unicode.IsLetter(base) && (base < unicode.MaxASCII || latexSpellings()[base] != "" && unicode.Is(unicode.Greek, base)) {
+				return fmt.Sprintf("$%s{%s}$", latexAccents[marked[1]], inMath(base))
+			}
+		}
+		for _, r := range runes {
+			parts = append(parts, spell(r))
+		}
+		return strings.Join(parts, "")
+	})
+}
+
+// latexFallbacks lets pdfLaTeX print the code of each character in body that the
+// document has not set up, where it would stop. Other engines ignore these lines.
+func latexFallbacks(body string) string {
+	var out strings.Builder
+	foreign := foreignToLaTeX.FindAllString(strings.ReplaceAll(body, "\n", ""), -1)
+	slices.Sort(foreign)
+	for _, c := range slices.Compact(foreign) {
+		fmt.Fprintf(&out, "\\expandafter\\providecommand\\csname u8:\\detokenize{%s}\\endcsname{[%U]}%% unless the document sets it up\n", c, []rune(c)[0])
+	}
+	return out.String()
 }
 
 func (t Table) latex() string {
 	cells, numeric := t.format()
-	escaper := latexEscaper()
-	text := func(s string) string { return escaper.Replace(display.OneLine(s)) }
 	lines := t.lines(cells, func(c cell) string {
 		if _, err := strconv.ParseFloat(strings.ReplaceAll(c.text, ",", ""), 64); !c.isNumber || err != nil || strings.ContainsAny(c.text, "NI") {
-			return text(c.text)
+			return latexText(c.text)
 		}
 		if mantissa, exponent, found := strings.Cut(c.text, "e"); found {
 			return fmt.Sprintf(`$%s \times 10^{%s}$`, mantissa, exponent)
@@ -118,9 +193,13 @@ func (t Table) latex() string {
 	})
 
 	var out strings.Builder
-	out.WriteString("\\begin{table}\n\\centering\n")
 	if caption := strings.Trim(strings.TrimSuffix(t.Title, ".")+". "+t.Note, " "); caption != "." {
-		fmt.Fprintf(&out, "\\caption{%s}\n", text(strings.TrimPrefix(caption, ". ")))
+		caption = latexText(strings.TrimPrefix(caption, ". "))
+		out.WriteString(`\caption`)
+		if foreignToLaTeX.MatchString(caption) { // the list of tables is beyond the fallbacks' reach
+			fmt.Fprintf(&out, "[{%s}]", foreignToLaTeX.ReplaceAllString(caption, "?"))
+		}
+		fmt.Fprintf(&out, "{%s}\n", caption)
 	}
 	out.WriteString(`\begin{tabular}{`)
 	for _, right := range numeric {
@@ -133,5 +212,5 @@ func (t Table) latex() string {
 			out.WriteString("\\midrule\n")
 		}
 	}
-	return out.String() + "\\bottomrule\n\\end{tabular}\n\\end{table}\n"
+	return "\\begin{table}\n\\centering\n" + latexFallbacks(out.String()) + out.String() + "\\bottomrule\n\\end{tabular}\n\\end{table}\n"
 }
