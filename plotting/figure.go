@@ -6,6 +6,8 @@
 //
 // Any label may hold Greek letters and symbols, "\n" for a new line, and ^{…}
 // and _{…} for raised and lowered text. NaN and infinite values leave gaps.
+// The font, DejaVu Sans, lacks Chinese and some other scripts: such a character is
+// drawn as an empty box, and named once in a warning on standard error.
 package plotting
 
 import (

@@ -1,7 +1,9 @@
 package plotting
 
 import (
+	"fmt"
 	"image/color"
+	"os"
 	"strings"
 	"sync"
 	"unicode"
@@ -41,7 +43,7 @@ type glyph struct {
 
 var glyphs sync.Map // rune → *glyph
 
-// glyphOf returns the font's empty box for a character that it lacks.
+// glyphOf returns the font's empty box for a character that it lacks, and warns of it once.
 func glyphOf(r rune) *glyph {
 	if g, ok := glyphs.Load(r); ok {
 		return g.(*glyph)
@@ -51,7 +53,9 @@ func glyphOf(r rune) *glyph {
 	advance, _ := f.GlyphAdvance(nil, index, size, font.HintingNone)
 	segments, _ := f.LoadGlyph(nil, index, size, nil)
 	g := &glyph{float64(advance) / unitsPerEm, segments}
-	glyphs.Store(r, g)
+	if _, seen := glyphs.LoadOrStore(r, g); index == 0 && !seen {
+		fmt.Fprintf(os.Stderr, "plotting: warning: the font DejaVu Sans has no glyph for %#U, so it is drawn as an empty box\n", r)
+	}
 	return g
 }
 
