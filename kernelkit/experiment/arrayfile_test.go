@@ -10,14 +10,14 @@ import (
 	"testing"
 
 	"github.com/oplab/oplab/kernelkit/internal/arrays"
-	"github.com/oplab/oplab/kernelkit/internal/store"
+	"github.com/oplab/oplab/kernelkit/internal/setting"
 	"github.com/oplab/oplab/operators/dataset"
 )
 
 func TestGivenDataAreKnownByDigestAndGridAlone(t *testing.T) {
 	set := dataset.Set{Inputs: dataset.Zeros(1, 2, 1), Targets: dataset.Zeros(1, 2, 1)}
 	p := FromData(dataset.Data{Train: set, Validation: set, Test: set}).WithLabels(Labels{Axes: []string{"x"}}).Problem
-	got, err := store.Canonical(p)
+	got, err := setting.Canonical(p)
 	if want := `{"$type":"experiment.OwnProblem","Digest":"` + p.(OwnProblem).Digest + `","Grid":[2]}`; err != nil || string(got) != want {
 		t.Errorf("got %s, %v; want %s", got, err, want)
 	}

@@ -24,7 +24,8 @@ func TestPartsHoldsEveryBuiltInType(t *testing.T) {
 		listed = append(listed, reflect.TypeOf(part).String())
 	}
 	for folder, methods := range map[string][]string{
-		".": {"Generate"}, "../../operators": {"Forward"}, "../../operators/optim": {"Update", "At"}, "../../operators/fit": {"PerSample"},
+		"../internal/problems": {"Generate"}, "../internal/datafiles": {"Generate"}, "../../operators/analysis": {"Forward"},
+		"../../operators": {"Forward"}, "../../operators/optim": {"Update", "At"}, "../../operators/fit": {"PerSample", "OnBatch"},
 	} {
 		types := typesWith(folder, methods)
 		for _, name := range types {
@@ -36,6 +37,14 @@ func TestPartsHoldsEveryBuiltInType(t *testing.T) {
 			t.Errorf("no type in %s has a method of %v", folder, methods)
 		}
 	}
+}
+
+// same compares what two experiments are, and not how they came to be.
+func same(a, b experiment.Experiment) bool {
+	fields := func(e experiment.Experiment) []any {
+		return []any{e.Name, e.Preset, e.Problem, e.Model, e.Recipe, e.Seed, e.Snapshots, e.Published, e.Check()}
+	}
+	return reflect.DeepEqual(fields(a), fields(b))
 }
 
 // typesWith lists a folder's exported types that have one of the methods.
@@ -65,7 +74,7 @@ func TestEveryModelFitsEveryExperiment(t *testing.T) {
 	for _, name := range thesisNames {
 		for _, preset := range []experiment.Preset{experiment.Smoke, experiment.Quick, experiment.Long, experiment.Paper} {
 			base := experiment.Named(name, preset)
-			if !reflect.DeepEqual(base.WithModel("memory").WithModel("transformer"), base) {
+			if !same(base.WithModel("memory").WithModel("transformer"), base) {
 				t.Errorf("%s at %s does not default to its transformer", name, preset)
 			}
 			if err := base.WithModel("scattering").Check(); err == nil || !strings.Contains(err.Error(), "is for waves") {

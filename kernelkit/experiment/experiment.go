@@ -4,124 +4,76 @@
 package experiment
 
 import (
-	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
+	"github.com/oplab/oplab/kernelkit/internal/catalogue"
+	"github.com/oplab/oplab/kernelkit/internal/setting"
+	"github.com/oplab/oplab/kernelkit/internal/spec"
 	"github.com/oplab/oplab/operators"
-	"github.com/oplab/oplab/operators/fit"
 )
 
-// Experiment is everything that decides a training run. Every setting can be
-// changed; the store keeps one run for each distinct set of them.
-type Experiment struct {
-	// Name and Preset label results. They are not part of a run's key.
-	Name   string `json:"-"`
-	Preset Preset `json:"-"`
+// Experiment is everything that decides a training run. Every field can be
+// changed, and the store keeps one run for each distinct set of settings:
+//
+//	Problem    makes the data: a [SmoothProblem], a [WaveProblem], or any other [Problem]
+//	Model      an operators.Model, such as operators.FNO{}
+//	Recipe     a fit.Recipe: phases of an optimizer
+//	Seed       draws the first weights, the batches and dropout
+//	Snapshots  keeps the weights at so many steps
+//
+// Name and Preset label its results, and Published has the errors that others report for its problem.
+//
+// Each With… method gives an independent copy, and keeps what the earlier ones set, in any order.
+// An assigned field is kept too, except by the method that is there to choose it.
+type Experiment spec.Experiment
 
-	Problem Problem
-	Model   operators.Model
-	Recipe  fit.Recipe
-	// Seed draws the first weights, the batches and dropout. The data have their own.
-	Seed uint64
-	// Snapshots keeps the weights at so many evenly spaced steps, and at step 0.
-	Snapshots int
+// Published is a test error that others reported, with its Source, Method, Steps and Batch. It was not measured here.
+type Published = spec.Published
 
-	// Published are the errors that the source reports for this problem.
-	Published []Published `json:"-"`
-
-	// fault is a constructor's error, which Check reports, so that constructors chain.
-	fault error `json:"-"` //nolint:govet // the store's key reads the tag
-}
-
-// Published is a test error that others reported. It was not measured here.
-type Published struct {
-	// Source names the document and its table.
-	Source string
-	// Method is the model and recipe that reached the error.
-	Method string
-	Steps  int
-	Batch  int
-	Error  float64
-}
-
-// Revision changes whenever the training loop gives another result for the same settings.
-func (Experiment) Revision() int { return 1 }
-
-// definition is a built-in experiment.
-type definition struct {
-	// build gives the problem, the default model with its recipe, and the published errors.
-	build func(Preset) Experiment
-	// tune sizes a named model and its recipe for the problem.
-	tune func(e Experiment, model string) Experiment
-	// recipe is the source's own recipe for a named optimizer, or nil.
-	recipe func(preset Preset, optimizer string) fit.Recipe
-}
-
-// definitions has an entry from each problem's file.
-var definitions = map[string]definition{}
+func (e Experiment) spec() spec.Experiment { return catalogue.Adopt(spec.Experiment(e)) }
 
 // Names lists the built-in experiments.
-func Names() []string { return slices.Sorted(maps.Keys(definitions)) }
+func Names() []string { return catalogue.Names() }
 
 // Named is the built-in experiment of that name. An unknown name or preset is reported by Check.
-func Named(name string, preset Preset) Experiment {
-	d, known := definitions[name]
-	if !known {
-		return Experiment{fault: unknown("experiment", name, Names())}
-	}
-	e := d.build(preset)
-	e.Name, e.Preset, e.fault = name, preset, preset.check()
-	return e
+func Named(name string, preset Preset) Experiment { return Experiment(catalogue.Named(name, preset)) }
+
+// Smooth is case 1, 2 or 3 of the thesis's section 4.1, at the current preset:
+// D^α u = f; then D^α u = −u + f; then the same with a tempering σ.
+func Smooth(n int) Experiment { return Named(fmt.Sprint("smooth-", n), CurrentPreset()) }
+
+// LIF is case 1, 2 or 3 of the thesis's section 4.2, at the current preset: a
+// fixed current; then random currents; then a fixed one with a tempering σ.
+func LIF(n int) Experiment { return Named(fmt.Sprint("lif-", n), CurrentPreset()) }
+
+// Diffusion is the experiment of the thesis's section 4.3, at the current preset.
+// The thesis does not give its sources, so the data are oplab's own.
+func Diffusion() Experiment { return Named("diffusion", CurrentPreset()) }
+
+// Helmholtz is the wave experiment of Lara Benitez et al. (2023) at 7, 12 or 15
+// hertz, at the current preset. Quick shrinks it to 32² nodes and a lower frequency.
+func Helmholtz(hertz int) Experiment { return Named(fmt.Sprint("helmholtz-", hertz), CurrentPreset()) }
+
+// Check reports an unknown name, a faulty setting, or a missing part.
+func (e Experiment) Check() error { return spec.Experiment(e).Check() }
+
+// Revision changes whenever the training loop gives another result for the same settings.
+func (e Experiment) Revision() int { return spec.Experiment(e).Revision() }
+
+// Sizes is the problem's field of that type, and zero if it has none.
+func (e Experiment) Sizes() Sizes {
+	sizes, _ := spec.SizesOf(e.Problem)
+	return sizes
 }
 
-func unknown(kind, name string, names []string) error {
-	return fmt.Errorf("there is no %s %q: choose from %s", kind, name, strings.Join(names, ", "))
-}
+// Models lists the names that WithModel takes.
+func Models() []string { return spec.Models() }
 
-// Check reports an unknown name, or a missing part.
-func (e Experiment) Check() error {
-	switch {
-	case e.fault != nil:
-		return e.fault
-	case e.Problem == nil:
-		return errors.New("the experiment has no Problem: start from one, such as experiment.Smooth(1)")
-	case e.Model == nil:
-		return errors.New("the experiment has no Model: set one, such as operators.Transformer{}")
-	case e.Snapshots < 0:
-		return fmt.Errorf("the experiment has %d Snapshots: the number cannot be negative", e.Snapshots)
-	}
-	return nil
-}
+// ModelName is the name of a built-in model, and the type's name for any other.
+func ModelName(model operators.Model) string { return spec.ModelName(model) }
 
-// WithSteps is the experiment with its recipe stretched to a total number of steps.
-func (e Experiment) WithSteps(steps int) Experiment {
-	if steps < 1 && e.fault == nil {
-		e.fault = fmt.Errorf("the number of steps is %d: it must be 1 or more", steps)
-	}
-	e.Recipe = e.Recipe.WithSteps(steps)
-	return e
-}
+// Optimizers lists the names that WithOptimizer takes.
+func Optimizers() []string { return spec.Optimizers() }
 
-// WithSeed is the experiment with another seed.
-func (e Experiment) WithSeed(seed uint64) Experiment {
-	e.Seed = seed
-	return e
-}
-
-// WithNodes is the experiment on a mesh of so many nodes along each axis. Its problem must be [Meshed].
-func (e Experiment) WithNodes(nodes int) Experiment {
-	meshed, ok := e.Problem.(Meshed)
-	switch {
-	case e.fault != nil:
-	case !ok:
-		e.fault = fmt.Errorf("%T cannot change its mesh: give it the method WithNodes", e.Problem)
-	case nodes < 2:
-		e.fault = fmt.Errorf("the number of nodes is %d: it must be 2 or more", nodes)
-	default:
-		e.Problem, e.Published = meshed.WithNodes(nodes), nil
-	}
-	return e
-}
+// Parts lists a value of every built-in type that an experiment's interface fields can hold.
+func Parts() []any { return setting.BuiltIn() }

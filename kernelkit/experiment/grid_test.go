@@ -40,7 +40,7 @@ func TestWithChangesOneSettingOfACopy(t *testing.T) {
 	} {
 		base, want := fresh(), fresh()
 		c.edit(&want)
-		if got := base.With(c.setting, c.value); !reflect.DeepEqual(got, want) || !reflect.DeepEqual(base, fresh()) {
+		if got := base.With(c.setting, c.value); !same(got, want) || !reflect.DeepEqual(base, fresh()) {
 			t.Errorf("%s = %v gives\n%+v, want\n%+v, and leaves\n%+v", c.setting, c.value, got, want, base)
 		}
 	}

@@ -2,105 +2,93 @@ package experiment
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
-	"errors"
 	"fmt"
-	"slices"
 
+	"github.com/oplab/oplab/kernelkit/internal/arrays"
+	"github.com/oplab/oplab/kernelkit/internal/catalogue"
+	"github.com/oplab/oplab/kernelkit/internal/datafiles"
+	"github.com/oplab/oplab/kernelkit/internal/setting"
 	"github.com/oplab/oplab/operators/dataset"
-	"github.com/oplab/oplab/operators/fit"
 )
 
 // OwnProblem is a user's data set, known by its contents or by its solver.
 // FromFiles, FromData and FromSolver make one.
-type OwnProblem struct {
-	// Digest is the SHA-256 of every shape and value, for data that were given.
-	Digest string
-	// Source is a solver's settings and the hash of its code, as JSON. Being text,
-	// it lets a program that lacks the solver's type open the runs.
-	Source string
-	// Grid is that of the training part.
-	Grid []int
-	// The layouts of the files, if any, in which predictions are read and written.
-	InputLayout, TargetLayout Layout
-	ComplexTargets            bool
-	// Names label figures, and are not part of the key.
-	Names Labels `json:"-"`
+type OwnProblem = datafiles.OwnProblem
 
-	// outputs counts the targets' channels, where they are at hand.
-	outputs int `json:"-"` //nolint:govet // the store's key reads the tag
+// Files names a user's arrays, samples first, on an evenly spaced 1D or 2D
+// grid. Each entry is FILE or FILE:NAME, in any format that `oplab inspect`
+// reads. Several are joined along the samples, in the order given.
+type Files = datafiles.Files
 
-	generate func(context.Context, func(done, total int)) (dataset.Data, error) `json:"-"` //nolint:govet // the store's key reads the tag
+// Layout names the axes of a user's array: n is samples, x and y the grid, and
+// c channels. A complex array's channels become real and imaginary parts, in turn.
+type Layout = datafiles.Layout
+
+// Solver is an equation of one's own: a plain struct of settings that draws an input and solves for it.
+type Solver = datafiles.Solver
+
+// Sample is one input function and its solution, at the nodes of a [Solver]'s mesh.
+type Sample = datafiles.Sample
+
+// FromFiles reads the files, and gives an experiment on them at the current
+// preset, with an FNO. The store knows the data by their values, not by their
+// paths.
+func FromFiles(ctx context.Context, f Files) (Experiment, error) {
+	p, err := datafiles.FromFiles(ctx, f)
+	return Experiment(catalogue.Own("your data", CurrentPreset(), p, err)), err
 }
 
 // FromData is an experiment on samples that are in memory, at the current preset, with an FNO.
 // The samples must not be changed afterwards.
-func FromData(data dataset.Data) Experiment { return OwnProblem{}.experiment(data) }
-
-func (p OwnProblem) experiment(data dataset.Data) Experiment {
-	digest := sha256.New()
-	for _, set := range []dataset.Set{data.Train, data.Validation, data.Test} {
-		if err := set.Check(); err != nil {
-			return Experiment{fault: fmt.Errorf("each of the data's three parts needs samples: %w", err)}
-		}
-		for _, a := range append([]dataset.Array{set.Inputs, set.Params, set.Targets}, set.Axes...) {
-			fmt.Fprint(digest, a.Shape)
-			for chunk := range slices.Chunk(a.Values, 1<<16) {
-				_ = binary.Write(digest, binary.LittleEndian, chunk) // a hash takes every write
-			}
-		}
-	}
-	p.Digest, p.Grid = fmt.Sprintf("%x", digest.Sum(nil)), data.Train.Grid()
-	if shape := data.Train.Targets.Shape; shape != nil {
-		p.outputs = shape[len(shape)-1]
-	}
-	p.generate = func(context.Context, func(done, total int)) (dataset.Data, error) { return data, nil }
-	return Experiment{Name: "your data", Problem: p}.WithPreset(CurrentPreset())
+func FromData(data dataset.Data) Experiment {
+	p, err := datafiles.FromData(data)
+	return Experiment(catalogue.Own("your data", CurrentPreset(), p, err))
 }
 
-// Generate implements [Problem].
-func (p OwnProblem) Generate(ctx context.Context, progress func(done, total int)) (dataset.Data, error) {
-	if p.generate == nil {
-		return dataset.Data{}, errors.New("this run's data are not in the store: import them, or make them again with experiment.FromFiles, FromData or FromSolver")
-	}
-	return p.generate(ctx, progress)
+// FromSolver is an experiment on a solver's samples, at the current preset, with an FNO.
+// They are made on all cores when first needed, and the store knows them by the solver's
+// settings and code. Each sample's random numbers depend only on its part and its place in
+// it, so the test set is the same whatever the size of the training set.
+func FromSolver(solver Solver, samples Sizes) Experiment {
+	p, err := datafiles.FromSolver(solver, samples)
+	return Experiment(catalogue.Own("your equation", CurrentPreset(), p, err))
 }
-
-// Labels implements [Problem].
-func (p OwnProblem) Labels() Labels { return p.Names }
 
 // WithLabels names the axes and channels of one's own data or equation, for figures. It retrains nothing.
 func (e Experiment) WithLabels(labels Labels) Experiment {
-	if own, ok := e.Problem.(OwnProblem); ok {
-		own.Names = labels
-		e.Problem = own
-	} else if e.fault == nil {
-		e.fault = fmt.Errorf("%T has labels of its own: WithLabels is for an experiment from FromFiles, FromData or FromSolver", e.Problem)
-	}
-	return e
-}
-
-// tune fits the named model to the grid. All but scattering get the same steps, not the same time.
-func (p OwnProblem) tune(e Experiment, name string) Experiment {
-	if name == "scattering" {
-		e.Model, e.Recipe = scatteringFor(p.Grid, p.outputs == 1, e.Preset)
-		return e
-	}
-	e.Model, e.Recipe = sizedFor(p.Grid, name, pick(e.Preset, 12, 24, 32, 32), 12,
-		fit.Phase{Steps: pick(e.Preset, 10, 1000, 10_000, 100_000), Batch: 16})
-	return e
-}
-
-// WithPreset is the experiment at another preset, with that preset's default model and recipe.
-func (e Experiment) WithPreset(preset Preset) Experiment {
 	own, ok := e.Problem.(OwnProblem)
-	switch {
-	case e.fault != nil:
-		return e
-	case !ok:
-		return Named(e.Name, preset).WithSeed(e.Seed)
+	if !ok {
+		err := fmt.Errorf("%s has labels of its own: WithLabels is for an experiment from FromFiles, FromData or FromSolver", setting.TypeName(e.Problem))
+		return Experiment(e.spec().Fail(err))
 	}
-	e.Preset, e.fault = preset, preset.check()
-	return own.tune(e, "fno")
+	own.Names = setting.Clone(labels)
+	return e.With("Problem", own)
+}
+
+// ReadInputs reads files as inputs for a model of this experiment. They have the
+// layout of the files that it was trained on, or else [samples, grid…] with an
+// optional last axis of channels. A built-in problem's mesh is kept. A lone sample may
+// lack the axis of samples, or be a table's one column.
+func (e Experiment) ReadInputs(ctx context.Context, inputs, params []string) (dataset.Set, error) {
+	read, err := datafiles.ReadFields(ctx, e.Problem, func() (dataset.Set, error) { return e.TestSet(ctx) }, inputs, params, false)
+	return read.Set, err
+}
+
+// WritePredictions saves [samples, grid…, channels] as .npy or .csv, in the
+// layout of the target files that the experiment was trained on. Other
+// experiments give [samples, grid…], with a last axis if there are several channels.
+func (e Experiment) WritePredictions(path string, predictions dataset.Array) error {
+	return datafiles.Reading{}.WritePredictions(e.Problem, path, predictions)
+}
+
+// ReadArray reads FILE or FILE:NAME, in any format that `oplab inspect` reads, as float32.
+// Several are joined along their first axis. A complex array gets a last axis of its real
+// and imaginary parts. It is for data that need work before [FromData].
+func ReadArray(ctx context.Context, files ...string) (dataset.Array, error) {
+	return datafiles.ReadArray(ctx, files...)
+}
+
+// WriteArray saves an array as .npy or, with up to two axes, as .csv. It replaces the file whole or not at all.
+func WriteArray(path string, a dataset.Array) error {
+	return arrays.Write(path, arrays.New(a.Values, a.Shape...))
 }

@@ -64,7 +64,7 @@ func TestAsPrintedIsTables2And4(t *testing.T) {
 		if !reflect.DeepEqual(printed.Model, want.model) || phase.Optimizer != (optim.Adam{Decay: 1e-5}) || phase.Steps != want.steps || before != 1 || after != 0.5 {
 			t.Errorf("%s is %+v with %+v", name, printed.Model, phase)
 		}
-		if !reflect.DeepEqual(code, code.WithModel(name)) {
+		if !same(code, code.WithModel(name)) {
 			t.Errorf("AsPrinted changed the experiment that it was called on: %+v", code.Recipe)
 		}
 	}
@@ -143,8 +143,8 @@ func TestTheLongWaveRecordsHoldThePresetsRuns(t *testing.T) {
 	results := slices.Concat(must(experiment.ReadRecord("paper-long")).Results, must(experiment.ReadRecord("scattering-long")).Results)
 	for _, r := range results {
 		e := experiment.Named(r.Experiment, experiment.Long).WithModel(r.Model)
-		if r.Failure+r.Warning != "" || r.Model != "mean" && r.Steps != e.Recipe.Steps() || r.Samples != e.Sizes().Train {
-			t.Errorf("%s on %s has %d steps on %d samples. %s%s", r.Model, r.Experiment, r.Steps, r.Samples, r.Failure, r.Warning)
+		if r.Failure != "" || r.Warnings != nil || r.Model != "mean" && r.Steps != e.Recipe.Steps() || r.Samples != e.Sizes().Train {
+			t.Errorf("%s on %s has %d steps on %d samples. %s%s", r.Model, r.Experiment, r.Steps, r.Samples, r.Failure, r.Warnings)
 		}
 		if limit, has := limits[[2]string{r.Experiment, r.Model}]; has && r.TestError > limit {
 			t.Errorf("%s on %s has the error %g, above %g", r.Model, r.Experiment, r.TestError, limit)
@@ -158,7 +158,7 @@ func TestTheLongWaveRecordsHoldThePresetsRuns(t *testing.T) {
 func TestScatteringTakesFewerSamplesAndTheSameTestSet(t *testing.T) {
 	base := experiment.Named("helmholtz-12", experiment.Long)
 	e := base.WithModel("scattering")
-	if got, all := e.Sizes(), base.Sizes(); got.Train >= all.Train || got.Test != all.Test || !reflect.DeepEqual(e.WithModel("sfno-eps1"), base) {
+	if got, all := e.Sizes(), base.Sizes(); got.Train >= all.Train || got.Test != all.Test || !same(e.WithModel("sfno-eps1"), base) {
 		t.Errorf("scattering has the sizes %v, and the model after it %v", got, e.WithModel("sfno-eps1").Sizes())
 	}
 	for _, samples := range []int{100, e.Sizes().Train} {

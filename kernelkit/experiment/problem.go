@@ -1,74 +1,56 @@
 package experiment
 
 import (
-	"context"
-	"fmt"
-
-	"github.com/oplab/oplab/operators/dataset"
-	"github.com/oplab/oplab/solvers/fractional"
+	"github.com/oplab/oplab/kernelkit/internal/problems"
+	"github.com/oplab/oplab/kernelkit/internal/spec"
 )
 
-// Problem is a plain struct of settings that makes a data set.
-type Problem interface {
-	// Generate makes the same samples whenever the settings are the same. It may report its progress.
-	Generate(ctx context.Context, progress func(done, total int)) (dataset.Data, error)
-	// Labels names the quantities, for figures.
-	Labels() Labels
-}
+// Problem is a plain struct of settings that makes a data set, with the methods Generate and Labels.
+type Problem = spec.Problem
 
 // Solved is a problem that knows how accurate its targets are.
-type Solved interface {
-	Problem
-	// SolverError is the mean relative L2 distance of some test targets from a
-	// far more accurate solution. A network's error means little below it.
-	SolverError(ctx context.Context) (float64, error)
-}
-
-// Fractional is a problem in time alone, whose targets solve a linear fractional equation.
-type Fractional interface {
-	Problem
-	// Equation is D u = μu + gain·input for one sample's params: α, or α and σ.
-	Equation(params []float64) (e fractional.Equation, gain float64)
-	// Sample solves test forcing number draw, counted from 0, for each list of
-	// params. They need not be in the data set. A fixed forcing is every draw.
-	Sample(ctx context.Context, draw int, params ...[]float64) (dataset.Set, error)
-	// VariesForcing is false when every sample has the same input function.
-	VariesForcing() bool
-}
+type Solved = spec.Solved
 
 // Meshed is a problem that can be posed on finer and coarser meshes.
-type Meshed interface {
-	Problem
-	// WithNodes is the problem with so many nodes along each axis. Its draws are the same functions.
-	WithNodes(nodes int) Problem
-}
+type Meshed = spec.Meshed
 
 // Labels names the axes of the grid, and the channels of each array, with their units.
-type Labels struct {
-	Axes, Inputs, Params, Targets []string
-	// Downwards draws the first axis of a 2D grid from the top, as depth is.
-	Downwards bool
-}
+type Labels = spec.Labels
 
 // Sizes counts the draws in each part of a data set.
-type Sizes struct {
-	Train, Validation, Test int
-}
+type Sizes = spec.Sizes
 
-func (s Sizes) total() int { return s.Train + s.Validation + s.Test }
+// Fractional is a problem in time alone, whose targets solve a linear fractional equation.
+type Fractional = problems.Fractional
 
-// generate calls part for each of the three, with a random stream that no other part or seed shares.
-func (s Sizes) generate(seed uint64, part func(count int, stream uint64) (dataset.Set, error)) (data dataset.Data, err error) {
-	if min(s.Train, s.Validation, s.Test) < 1 {
-		return data, fmt.Errorf("the sizes are %+v: each part needs 1 or more", s)
-	}
-	for i, set := range []*dataset.Set{&data.Train, &data.Validation, &data.Test} {
-		if *set, err = part([]int{s.Train, s.Validation, s.Test}[i], 3*seed+uint64(i)); err != nil {
-			return dataset.Data{}, err
-		}
-	}
-	return data, nil
-}
+// SmoothProblem is D^{α,σ}u = μu + f on [0, 1], for random forcings f. Every
+// forcing is solved for every pair of α and σ, and belongs to one part alone.
+// Samples are ordered by forcing, then α, then σ.
+type SmoothProblem = problems.SmoothProblem
 
-// testStream is the random stream that generate gives to the test part.
-func testStream(seed uint64) uint64 { return 3*seed + 2 }
+// LIFProblem is the leaky integrate-and-fire neuron below its threshold,
+//
+//	τ·D^{α,σ}u = −u + R·I(t),   u(0) = 0,
+//
+// for a current I of rectangular pulses. Samples are ordered by current, then α, then σ.
+type LIFProblem = problems.LIFProblem
+
+// Span is Count evenly spaced values, from First to Last.
+type Span = problems.Span
+
+// RandomPulses describes currents whose pulses have random onsets and heights.
+// A problem's Steps say how many pulses there are.
+type RandomPulses = problems.RandomPulses
+
+// DiffusionProblem is D^α u = μ·u_xx + f on a grid [t, x] over the unit square,
+// with u = 0 at both ends of x, u = sin πx at t = 0, and random sources
+//
+//	f(t, x) = Amplitude·Σ_k g_k(t)·sin(kπx)/k,   k = 1 … Modes.
+//
+// Every source is solved for every α, and belongs to one part alone. Samples are ordered by source, then α.
+type DiffusionProblem = problems.DiffusionProblem
+
+// WaveProblem maps a random wave speed on a square, in km/s, to the pressure of
+// one fixed point source. Grids are [depth, x]. The store keeps its samples in
+// shards, so a larger set reuses a smaller one's, and a stopped generation resumes.
+type WaveProblem = problems.WaveProblem

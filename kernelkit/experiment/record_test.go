@@ -14,6 +14,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/oplab/oplab/kernelkit/experiment"
+	"github.com/oplab/oplab/kernelkit/internal/catalogue"
+	"github.com/oplab/oplab/kernelkit/internal/spec"
 	"github.com/oplab/oplab/operators/dataset"
 )
 
@@ -40,7 +42,7 @@ func TestKeptFieldsKeepSmallErrors(t *testing.T) {
 		predictions.Values[i] *= 1 + 1e-3*float32(math.Sin(float64(i)))
 	}
 	record, path := experiment.Record{Results: []experiment.Result{{Label: "near"}}}, filepath.Join(t.TempDir(), "fields.json")
-	if err := errors.Join(record.Keep(e, "near", set, predictions), record.Save(path)); err != nil {
+	if err := errors.Join(catalogue.Keep(&record, spec.Experiment(e), "near", set, predictions), record.Save(path)); err != nil {
 		t.Fatal(err)
 	}
 	fields := must(experiment.ReadRecord(path)).Fields[0]
@@ -54,7 +56,7 @@ func TestKeptFieldsKeepSmallErrors(t *testing.T) {
 			t.Errorf("the %s come back %g from what was kept", name, gap)
 		}
 	}
-	if err := record.Keep(e, "other", set.Pick(1, 0), predictions); err == nil || !strings.Contains(err.Error(), "other test samples") {
+	if err := catalogue.Keep(&record, spec.Experiment(e), "other", set.Pick(1, 0), predictions); err == nil || !strings.Contains(err.Error(), "other test samples") {
 		t.Errorf("other samples gave %v", err)
 	}
 	fields.Targets.PNG = fields.Targets.PNG[:40]

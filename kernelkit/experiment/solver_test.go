@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/oplab/oplab/kernelkit/internal/store"
+	"github.com/oplab/oplab/kernelkit/internal/setting"
 	"github.com/oplab/oplab/operators"
 	"github.com/oplab/oplab/operators/dataset"
 )
@@ -61,7 +61,7 @@ func solverData(t *testing.T, solver Solver, sizes Sizes) dataset.Data {
 
 func TestASolversSamplesFillTheirPlaces(t *testing.T) {
 	t.Setenv("OPLAB_STORE", t.TempDir())
-	data := solverData(t, powers{Gain: 2}, Sizes{20, 3, 4})
+	data := solverData(t, powers{Gain: 2}, Sizes{Train: 20, Validation: 3, Test: 4})
 	seen := map[float32]bool{}
 	for _, set := range []dataset.Set{data.Train, data.Validation, data.Test} {
 		for i := range set.Len() {
@@ -78,7 +78,7 @@ func TestASolversSamplesFillTheirPlaces(t *testing.T) {
 	if got, want := data.Test.Inputs.At(1).Values[0], float32(rand.New(rand.NewPCG(2, 1)).Float64()); got != want {
 		t.Errorf("test sample 1 is %g, want %g", got, want)
 	}
-	other := solverData(t, powers{Gain: 3}, Sizes{5, 1, 4})
+	other := solverData(t, powers{Gain: 3}, Sizes{Train: 5, Validation: 1, Test: 4})
 	if !reflect.DeepEqual(other.Test.Inputs, data.Test.Inputs) || reflect.DeepEqual(other.Test.Targets, data.Test.Targets) {
 		t.Error("another gain and other sizes must keep the test inputs, and change their targets")
 	}
@@ -90,13 +90,13 @@ func TestASolversFaultsAreNamed(t *testing.T) {
 		"no mesh": "has no nodes", "falling mesh": "must rise", "short": "its target 11", "ragged": "but the first sample's",
 		"blow-up": "NaN in sample", "error": "training sample 0 of experiment.powers: no convergence",
 	} {
-		if _, err := FromSolver(powers{Fault: fault}, Sizes{20, 1, 1}).Data(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := FromSolver(powers{Fault: fault}, Sizes{Train: 20, Validation: 1, Test: 1}).Data(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", fault, err, want)
 		}
 	}
 	for want, e := range map[string]Experiment{
-		"is nil": FromSolver(nil, Sizes{1, 1, 1}), "1 or more": FromSolver(powers{}, Sizes{}),
-		"finite": FromSolver(powers{Gain: math.NaN()}, Sizes{1, 1, 1}), "labels of its own": Smooth(1).WithLabels(Labels{}),
+		"is nil": FromSolver(nil, Sizes{Train: 1, Validation: 1, Test: 1}), "1 or more": FromSolver(powers{}, Sizes{}),
+		"finite": FromSolver(powers{Gain: math.NaN()}, Sizes{Train: 1, Validation: 1, Test: 1}), "labels of its own": Smooth(1).WithLabels(Labels{}),
 	} {
 		if _, err := e.Data(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -106,14 +106,14 @@ func TestASolversFaultsAreNamed(t *testing.T) {
 
 func TestASolversExperimentOpensWithoutItsType(t *testing.T) {
 	t.Setenv("OPLAB_STORE", t.TempDir())
-	e := FromSolver(powers{Gain: 1}, Sizes{2, 1, 1})
+	e := FromSolver(powers{Gain: 1}, Sizes{Train: 2, Validation: 1, Test: 1})
 	named := e.WithLabels(Labels{Inputs: []string{"a"}}).WithModel("linear")
 	if _, linear := named.Model.(operators.Linear); !linear || named.Problem.Labels().Inputs[0] != "a" {
 		t.Fatalf("the model is %T, and the labels are %v", named.Model, named.Problem.Labels())
 	}
-	settings, err := store.Canonical(named)
+	settings, err := setting.Canonical(named)
 	var opened Experiment
-	if err := errors.Join(err, store.Decode(settings, &opened, Parts()...)); err != nil {
+	if err := errors.Join(err, setting.Decode(settings, &opened, Parts()...)); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := opened.TestSet(t.Context()); err == nil || !strings.Contains(err.Error(), "not in the store") {

@@ -3,24 +3,33 @@ package lab
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"slices"
-	"strconv"
 
+	"github.com/oplab/oplab/kernelkit"
 	"github.com/oplab/oplab/kernelkit/experiment"
+	"github.com/oplab/oplab/kernelkit/internal/runs"
+	"github.com/oplab/oplab/kernelkit/internal/spec"
+	"github.com/oplab/oplab/kernelkit/internal/study"
+	"github.com/oplab/oplab/kernelkit/internal/views"
 )
-
-// baselines are fitted in closed form, so their seed makes no difference.
-var baselines = []string{"mean", "linear"}
 
 // Comparison is the results of several runs, trained just now or read from a
 // record. Its methods are views, and Save writes it for [Recorded].
 type Comparison struct {
 	experiment.Record
 
-	// origin says which record the results came from, and is empty for live ones.
 	origin string
+}
+
+func (c Comparison) inner() study.Comparison {
+	return study.Comparison{Record: c.Record, Origin: c.origin}
+}
+
+func comparison(c study.Comparison, err error) (Comparison, error) {
+	return Comparison{c.Record, c.Origin}, err
+}
+
+func variantOf(v experiment.Variant) spec.Variant {
+	return spec.Variant{Label: v.Label, Experiment: specOf(v.Experiment)}
 }
 
 // Compare trains each built-in model on the experiment's problem with so many
@@ -30,13 +39,7 @@ type Comparison struct {
 //	c := kernelkit.Must(lab.Compare(ctx, experiment.Smooth(2), 3, "transformer", "fno"))
 //	kernelkit.Show(c.Report())
 func Compare(ctx context.Context, e experiment.Experiment, seeds int, models ...string) (Comparison, error) {
-	var variants []experiment.Variant
-	for _, model := range slices.Concat(models, baselines) {
-		if !slices.ContainsFunc(variants, func(v experiment.Variant) bool { return v.Label == model }) {
-			variants = append(variants, experiment.Variant{Label: model, Experiment: e.WithModel(model)})
-		}
-	}
-	return CompareVariants(ctx, seeds, variants...)
+	return Store("").compare(ctx, seeds, study.Entrants(specOf(e), models))
 }
 
 // CompareVariants trains any experiments, such as an ablation or a model of
@@ -45,91 +48,75 @@ func Compare(ctx context.Context, e experiment.Experiment, seeds int, models ...
 // A run that fails is noted in its Result, and the others go on: the error is
 // for faulty arguments, for a cancelled ctx, or when every run failed.
 func CompareVariants(ctx context.Context, seeds int, variants ...experiment.Variant) (Comparison, error) {
-	runs, err := withSeeds(variants, seeds)
+	return Store("").CompareVariants(ctx, seeds, variants...)
+}
+
+// CompareVariants is the function [CompareVariants] in this store.
+func (s Store) CompareVariants(ctx context.Context, seeds int, variants ...experiment.Variant) (Comparison, error) {
+	return s.compare(ctx, seeds, each(variants, variantOf))
+}
+
+func (s Store) compare(ctx context.Context, seeds int, variants []spec.Variant) (Comparison, error) {
+	l, fault := s.lab(false)
+	seeded, err := study.WithSeeds(variants, seeds)
+	if err = cmp.Or(fault, err); err != nil {
+		return Comparison{}, err
+	}
+	return comparison(study.Compare(ctx, seeded, func(e spec.Experiment) (*runs.Run, error) { return l.Train(ctx, e) }))
+}
+
+// Recorded is a comparison that was trained earlier: one of [experiment.Records],
+// or a .json file that a comparison saved. It trains nothing. Its views say that
+// they come from a record, and whether built-in settings have changed since.
+func Recorded(name string) (Comparison, error) { return comparison(study.Recorded(name)) }
+
+// Regenerate makes one of [experiment.Records] afresh, as `oplab records` does.
+// It trains the runs that the store lacks, or with storedOnly notes them as missing.
+func Regenerate(ctx context.Context, name string, storedOnly bool) (Comparison, error) {
+	l, err := Store("").lab(false)
 	if err != nil {
 		return Comparison{}, err
 	}
-	return compare(ctx, runs, func(e experiment.Experiment) (*Run, error) { return train(ctx, e, false) })
+	return comparison(study.Regenerate(ctx, l, name, storedOnly))
 }
 
-// withSeeds lists every run of a comparison, and finds its faults before any is trained.
-func withSeeds(variants []experiment.Variant, seeds int) (runs []experiment.Variant, err error) {
-	if seeds < 1 || len(variants) == 0 {
-		return nil, fmt.Errorf("cannot compare %d variants with %d seeds: both must be 1 or more", len(variants), seeds)
-	}
-	seen := map[[2]string]bool{}
-	for _, v := range variants {
-		e := v.Experiment
-		if err := e.Check(); err != nil {
-			return nil, err
-		}
-		model := experiment.ModelName(e.Model)
-		label := cmp.Or(v.Label, model)
-		if seen[[2]string{e.Name, label}] {
-			return nil, fmt.Errorf("two variants are labelled %q: give each a Label of its own", label)
-		}
-		seen[[2]string{e.Name, label}] = true
-		for i := range uint64(seeds) {
-			if i == 0 || !slices.Contains(baselines, model) {
-				runs = append(runs, experiment.Variant{Label: label, Experiment: e.WithSeed(e.Seed + i)})
-			}
-		}
-	}
-	return runs, nil
+// On is the part of the comparison that concerns the named experiments.
+func (c Comparison) On(experiments ...string) Comparison {
+	return Comparison{c.inner().On(experiments...).Record, c.origin}
 }
 
-func compare(ctx context.Context, runs []experiment.Variant, obtain func(experiment.Experiment) (*Run, error)) (c Comparison, err error) {
-	var failures []error
-	for _, v := range runs {
-		if err := ctx.Err(); err != nil {
-			return c, err
-		}
-		e := v.Experiment
-		result := experiment.Result{Label: v.Label, Experiment: e.Name, Model: experiment.ModelName(e.Model), Preset: e.Preset, Seed: e.Seed, Hertz: hertzOf(e)}
-		run, err := obtain(e)
-		if err == nil {
-			err = run.describe(&result)
-		}
-		if err != nil && ctx.Err() != nil {
-			return c, err
-		}
-		if err != nil {
-			result.Failure = err.Error()
-			failures = append(failures, fmt.Errorf("%s: %w", runName(result), err))
-		}
-		c.Results = append(c.Results, result)
-	}
-	if len(failures) == len(runs) {
-		return c, errors.Join(failures...)
-	}
-	return c, nil
+// Errors is the test error of each finished run under a label.
+func (c Comparison) Errors(label string) []float64 { return c.inner().Errors(label) }
+
+// Mean is the mean test error of the finished runs under a label, and NaN when there are none.
+func (c Comparison) Mean(label string) float64 { return c.inner().Mean(label) }
+
+// Report is Table, Violins and Curves.
+func (c Comparison) Report() kernelkit.View { return views.ComparisonReport(c.inner()) }
+
+// Table has a row for each variant: the mean of its test error over the seeds,
+// their sample standard deviation, and what a run cost.
+func (c Comparison) Table() kernelkit.View { return views.ComparisonTable(c.inner()) }
+
+// Violins shows each variant's test errors over the seeds. The baselines are
+// dashed lines. One so far above that it would squeeze the violins is named under the axis instead.
+func (c Comparison) Violins() kernelkit.View { return views.ComparisonViolins(c.inner()) }
+
+// Curves shows each variant's validation error in training: the geometric mean
+// over the seeds, in a band from the least to the greatest. Variants whose step
+// counts differ, as at equal cost, are drawn against the share of their steps.
+func (c Comparison) Curves() kernelkit.View { return views.ComparisonCurves(c.inner()) }
+
+// BesidePublished has a row for each experiment: the mean test error of each
+// variant, then the errors that were published for it.
+func (c Comparison) BesidePublished() kernelkit.View {
+	return views.ComparisonBesidePublished(c.inner())
 }
 
-func runName(r experiment.Result) string {
-	if r.Experiment == "" {
-		return fmt.Sprintf("%s, seed %d", r.Label, r.Seed)
-	}
-	return fmt.Sprintf("%s on %s, seed %d", r.Label, atHertz(r.Experiment, r.Hertz), r.Seed)
-}
-
-// describe fills in the run's measurements and provenance.
-func (r *Run) describe(result *experiment.Result) error {
-	var info runInfo
-	if err := r.entry.DecodeInfo(&info); err != nil {
-		return err
-	}
-	last := info.Provenance[len(info.Provenance)-1]
-	result.Run, result.TestError, result.Steps, result.Parameters, result.Seconds = r.ID, r.TestError, r.Steps, r.Parameters, fourDigits(r.Seconds)
-	result.Samples, result.Warning = r.Experiment.Sizes().Train, r.Warning
-	result.Started, result.Device, result.System, result.Versions = last.Started, last.Device, last.System, last.Versions
-	for _, p := range r.History {
-		result.CurveSteps = append(result.CurveSteps, p.Step)
-		result.Train, result.Validation = append(result.Train, fourDigits(p.Train)), append(result.Validation, fourDigits(p.Validation))
-	}
-	return nil
-}
-
-func fourDigits(x float64) float64 {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', 3, 64), 64)
-	return rounded
+// SideBySide is the view [SideBySide] of the fields that a record keeps for one experiment, from each
+// variant's first seed. Samples choose among the kept ones, which are the first of the test set. None means all.
+//
+//	kernelkit.Show(kernelkit.Must(lab.Recorded("paper-long")).On("helmholtz-12").SideBySide(lab.AllChannels))
+func (c Comparison) SideBySide(channel int, samples ...int) kernelkit.View {
+	return views.ComparisonSideBySide(c.inner(), channel, samples...)
 }

@@ -1,12 +1,15 @@
 package lab
 
 import (
-	"cmp"
 	"context"
-	"time"
 
+	"github.com/oplab/oplab/kernelkit"
 	"github.com/oplab/oplab/kernelkit/experiment"
+	"github.com/oplab/oplab/kernelkit/internal/catalogue"
+	"github.com/oplab/oplab/kernelkit/internal/jobs"
+	"github.com/oplab/oplab/kernelkit/internal/study"
 	"github.com/oplab/oplab/kernelkit/internal/sweep"
+	"github.com/oplab/oplab/kernelkit/internal/views"
 )
 
 // Sweep is many runs, each made by a process of its own: one to each GPU or share of
@@ -31,35 +34,54 @@ type Sweep struct {
 	Threads int
 	// Slurm is nil for this machine.
 	Slurm *Slurm
+	// Store is where the work goes. Zero is the usual one.
+	Store Store
 }
 
-// Slurm is what each job of a [Sweep] asks for. A field that is zero leaves it to the cluster.
-// The nodes must see the store and oplab's home under the same paths as this machine.
-type Slurm struct {
-	// Partition is that of every job, unless DataPartition names another for making data, which takes no GPU.
-	Partition, DataPartition string
-	// GPUs is "1", or with a type "a100:1".
-	GPUs string
-	// Time limits each job. One that nears it saves, and goes back into the queue.
-	Time time.Duration
-	// Memory is such as "32G".
-	Memory string
-	// Options go to sbatch as they are, in the long form: "--account=NAME".
-	Options []string
+// A sweep's jobs are copies of the program that called it, and leave its course here.
+func init() { sweep.Enter(jobs.Worker{Reporter: views.Reporter{}}) }
+
+// do gives a method the sweep's work.
+func do[T any](s Sweep, method func(jobs.Sweep) (T, error)) (result T, err error) {
+	l, err := s.Store.lab(false)
+	if err != nil {
+		return result, err
+	}
+	return method(jobs.Sweep{Lab: l, Variants: each(s.Variants, variantOf), Seeds: s.Seeds, Planes: s.Planes,
+		Schedule: sweep.Sweep{Jobs: s.Jobs, Threads: s.Threads, Slurm: s.Slurm, Screen: &views.SweepScreen{}}})
 }
+
+// Slurm is what each job of a [Sweep] asks for: its Partition, GPUs, Time, Memory and other Options.
+// A field that is zero leaves it to the cluster.
+// The nodes must see the store and oplab's home under the same paths as this machine.
+type Slurm = sweep.Slurm
 
 // SweepStatus has in Tasks the Stage, Label, State and Detail of each shard of data, run and
-// landscape. A state is "missing", "queued", "running", "failed" or "done". Its Table shows them.
-type SweepStatus = sweep.Status
+// landscape. A state is "missing", "queued", "running", "failed" or "done".
+type SweepStatus sweep.Status
 
-// SweepPlan has Slurm's Scripts and the estimated Costs. Its Report shows both.
-type SweepPlan = sweep.Plan
+// Count is the number of tasks in any of the states.
+func (s SweepStatus) Count(states ...sweep.State) (count int) {
+	return sweep.Status(s).Count(states...)
+}
+
+// Table has a row for each run and landscape, and for the shards of a data set that are in one state.
+func (s SweepStatus) Table() kernelkit.Table { return views.SweepTable(sweep.Status(s)) }
+
+// SweepPlan has Slurm's Scripts and the estimated Costs.
+type SweepPlan jobs.Plan
+
+// Report is the scripts, and then the table of costs.
+func (p SweepPlan) Report() kernelkit.View { return views.SweepReport(jobs.Plan(p)) }
+
+// String is Report as text.
+func (p SweepPlan) String() string { return views.SweepText(jobs.Plan(p)) }
 
 // NamedSweep is "thesis" or "paper": every run and landscape behind the notebooks
 // that hold that document's figures and tables, at a preset.
 func NamedSweep(name string, preset experiment.Preset) (Sweep, error) {
 	variants, err := experiment.SweepVariants(name, preset)
-	if name == "paper" {
+	if catalogue.HasLandscapes(name) {
 		return Sweep{Variants: variants, Planes: []Plane{{}, {Random: true}}}, err
 	}
 	return Sweep{Variants: variants}, err
@@ -71,71 +93,31 @@ func NamedSweep(name string, preset experiment.Preset) (Sweep, error) {
 // A run that fails is noted in its Result, and the others go on: the error is
 // for faulty settings, for a cancelled ctx, or when every run failed.
 func (s Sweep) Run(ctx context.Context) (Comparison, error) {
-	work, runs, err := s.prepare()
-	if err != nil {
-		return Comparison{}, err
-	}
-	var status SweepStatus
-	if !work.Serve() {
-		if err = storeOwnData(ctx, work); err == nil {
-			status, err = work.Run(ctx)
-		}
-		if err != nil {
-			return Comparison{}, err
-		}
-	}
-	return compare(ctx, runs, func(e experiment.Experiment) (*Run, error) {
-		run, err := storedRun(e)
-		if err != nil {
-			err = cmp.Or(whyNot(e, status), err)
-		}
-		return run, err
-	})
+	return comparison(do(s, func(s jobs.Sweep) (study.Comparison, error) { return s.Run(ctx) }))
 }
 
 // Submit queues on Slurm what is neither done nor queued, and returns at once.
 func (s Sweep) Submit(ctx context.Context) (SweepStatus, error) {
-	work, _, err := s.prepare()
-	if err != nil || work.Serve() {
-		return SweepStatus{}, err
-	}
-	if err := storeOwnData(ctx, work); err != nil {
-		return SweepStatus{}, err
-	}
-	return work.Submit(ctx)
+	result, err := do(s, func(s jobs.Sweep) (sweep.Status, error) { return s.Submit(ctx) })
+	return SweepStatus(result), err
 }
 
 // Status says where each task stands, and starts none.
 func (s Sweep) Status() (SweepStatus, error) {
-	work, _, err := s.prepare()
-	if err != nil {
-		return SweepStatus{}, err
-	}
-	return work.Status()
+	result, err := do(s, jobs.Sweep.Status)
+	return SweepStatus(result), err
 }
 
 // DryRun gives the scripts for what is missing, and estimates its cost on this machine
 // by timing a few samples and steps. It submits nothing and stores nothing.
 func (s Sweep) DryRun(ctx context.Context) (SweepPlan, error) {
-	work, _, err := s.prepare()
-	if err != nil || work.Serve() {
-		return SweepPlan{}, err
-	}
-	tasks, scripts, err := work.Missing()
-	if err != nil {
-		return SweepPlan{}, err
-	}
-	plan, err := estimateTasks(ctx, work.Store, tasks)
-	plan.Scripts = append(plan.Scripts, scripts...)
-	return plan, err
+	result, err := do(s, func(s jobs.Sweep) (jobs.Plan, error) { return s.DryRun(ctx) })
+	return SweepPlan(result), err
 }
 
 // Export copies what is done, data included, to a folder for each entry in dir, for
 // `oplab runs import DIR/*` on another machine. A second call adds what has been done since.
 func (s Sweep) Export(ctx context.Context, dir string) (SweepStatus, error) {
-	work, _, err := s.prepare()
-	if err != nil || work.Serve() {
-		return SweepStatus{}, err
-	}
-	return work.Export(ctx, dir)
+	result, err := do(s, func(s jobs.Sweep) (sweep.Status, error) { return s.Export(ctx, dir) })
+	return SweepStatus(result), err
 }

@@ -56,6 +56,13 @@ func (w *Writer) Unlock() {
 	}
 }
 
+// Discard removes the entry, unless a commit has given it files.
+func (w *Writer) Discard() {
+	if w.lock != nil && w.lock.check() == nil && w.entry != nil && len(w.entry.Files) == 0 && w.store.remove(w.entry.ref()) == nil {
+		w.entry = nil
+	}
+}
+
 // Commit moves the entry to its next state, on disk when it returns. A crash at
 // any moment leaves the last state or the next. It takes no context, because
 // saving is what a cancelled run does last.

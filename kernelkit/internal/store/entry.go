@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/oplab/oplab/kernelkit/internal/setting"
 )
 
 const (
@@ -78,9 +80,9 @@ func (e *Entry) DecodeInfo(into any) error {
 	return nil
 }
 
-// DecodeSettings rebuilds the settings that the entry was keyed by: see [Decode].
+// DecodeSettings rebuilds the settings that the entry was keyed by: see [setting.Decode].
 func (e *Entry) DecodeSettings(into any, known ...any) error {
-	if err := Decode(e.Settings, into, known...); err != nil {
+	if err := setting.Decode(e.Settings, into, known...); err != nil {
 		return fmt.Errorf("%s: %w", e.ref(), err)
 	}
 	return nil
@@ -102,13 +104,16 @@ func (e *Entry) Read(name string) (Tensors, error) {
 }
 
 // Verify checks the checksum of every file.
-func (e *Entry) Verify() error {
-	for _, name := range e.Names() {
+func (e *Entry) Verify() error { return e.Check(e.Names()...) }
+
+// Check checks the size of every file, and the checksums of the named ones.
+func (e *Entry) Check(names ...string) error {
+	for _, name := range names {
 		if _, err := e.readBytes(name); err != nil {
 			return err
 		}
 	}
-	return nil
+	return e.checkSizes()
 }
 
 func (e *Entry) ref() ref { return ref{e.Kind, e.ID} }

@@ -3,7 +3,6 @@ package store
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -91,22 +90,5 @@ func TestLeaseAloneAdmitsOneAtATime(t *testing.T) {
 	s.Held(testKey.ID)
 	if left := fileNames(s.lockPath(testKey.ID) + leaseSuffix); len(left) != 1 {
 		t.Errorf("old leases remain: %q", left)
-	}
-}
-
-func TestStandsAlone(t *testing.T) {
-	const model = "package main\ntype M struct{}\nfunc (M) F() float64 { return table[0] }\nvar table = make([]float64, 1)\n"
-	for rest, want := range map[string]bool{
-		"func main() { println(M{}.F()) }":                       true,
-		"var other int\nfunc main() { other = 1 }":               true,
-		"func main() { table[0] = 2 }":                           false,
-		"func main() { copy(table, []float64{2}) }":              false,
-		"func fill() { table[0] = 2 }\nfunc main() { fill() }\n": false,
-	} {
-		file := filepath.Join(t.TempDir(), "main.go")
-		check(t, os.WriteFile(file, []byte(model+rest), 0o666))
-		if got := StandsAlone(file, "M"); got != want {
-			t.Errorf("with %q the model stands alone: %v", rest, got)
-		}
 	}
 }

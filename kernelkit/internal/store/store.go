@@ -2,7 +2,7 @@
 // of the settings that made it. It knows nothing of models: an entry is a JSON
 // manifest and some files of named tensors.
 //
-// Data sets and analyses use [Store.GetOrCompute]. A run that saves checkpoints
+// Data sets use [Store.GetOrCompute], and analyses [Kept]. A run that saves checkpoints
 // tries [Store.Get], and unless that is finished takes [Store.Lock], resumes from
 // [Writer.Entry] and calls [Writer.Commit] as often as it likes.
 package store
@@ -46,12 +46,15 @@ var (
 type Store struct{ Dir string }
 
 // Default returns the store in OPLAB_STORE, or else the one in oplab's home.
-func Default() (Store, error) {
-	if dir := os.Getenv("OPLAB_STORE"); dir != "" {
-		dir, err := filepath.Abs(dir)
-		return Store{dir}, err
+func Default() (Store, error) { return At("") }
+
+// At returns the store in a folder, or the default for "".
+func At(dir string) (_ Store, err error) {
+	if dir = cmp.Or(dir, os.Getenv("OPLAB_STORE")); dir != "" {
+		dir, err = filepath.Abs(dir)
+	} else {
+		dir, err = disk.Home("store")
 	}
-	dir, err := disk.Home("store")
 	return Store{dir}, err
 }
 
@@ -174,20 +177,24 @@ func (s Store) Remove(prefixes ...string) ([]string, error) {
 	s.sweep()
 	var ids []string
 	for _, r := range refs {
-		// The rename makes the entry vanish whole, however the deletion ends.
-		scratch, err := s.clearScratch(r.id)
-		if err == nil {
-			err = os.Rename(s.path(r), scratch)
-		}
-		if err == nil {
-			err = os.RemoveAll(scratch)
-		}
-		if err != nil {
+		if err := s.remove(r); err != nil {
 			return ids, fmt.Errorf("removing %s: %w", r, err)
 		}
 		ids = append(ids, r.id)
 	}
 	return ids, nil
+}
+
+// remove is for the holder of the lock. The rename makes the entry vanish whole, however the deletion ends.
+func (s Store) remove(r ref) error {
+	scratch, err := s.clearScratch(r.id)
+	if err == nil {
+		err = os.Rename(s.path(r), scratch)
+	}
+	if err != nil {
+		return err
+	}
+	return os.RemoveAll(scratch)
 }
 
 func (s Store) resolve(prefix string) (ref, error) {

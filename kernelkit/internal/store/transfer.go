@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -82,13 +83,16 @@ func (e *Entry) copyTo(scratch, dir string) error {
 }
 
 // Import adds the entry that Export wrote to dir. If the store has that entry
-// finished already, it keeps its own, and reports false.
+// finished and sound, it keeps its own, and reports false. A damaged one is replaced.
 func (s Store) Import(ctx context.Context, dir string) (entry *Entry, added bool, err error) {
 	source, err := loadExported(dir)
 	if err != nil {
 		return nil, false, fmt.Errorf("cannot import %s: %w", dir, err)
 	}
 	key := Key{source.Kind, source.ID, source.Settings}
+	if err := s.makeWayFor(source); err != nil {
+		return nil, false, fmt.Errorf("cannot import %s: %w", dir, err)
+	}
 	writer, err := s.Lock(ctx, key, nil)
 	if err != nil {
 		return nil, false, err
@@ -133,8 +137,36 @@ func loadExported(dir string) (*Entry, error) {
 	if errors.Is(err, ErrDamaged) {
 		return nil, fmt.Errorf("its %s was changed; copy the folder again", manifestName)
 	}
-	if err == nil && !source.Finished() {
-		return nil, errors.New("its entry is not finished")
+	if err != nil {
+		return nil, err
 	}
-	return source, err
+	var settings bytes.Buffer
+	switch {
+	case !source.Finished():
+		return nil, errors.New("its entry is not finished")
+	case json.Compact(&settings, source.Settings) != nil || idOf(source.Kind, settings.Bytes()) != source.ID:
+		return nil, fmt.Errorf("its id %s is not that of its settings, so it would answer for another %s", source.ID, source.Kind)
+	case len(source.Files) == 0 || source.Kind == Run && !source.Has(WeightsFile):
+		return nil, fmt.Errorf("it has no files, or is a run without weights: it has %q", source.Names())
+	}
+	return source, nil
+}
+
+// WeightsFile is the file that every finished run has.
+const WeightsFile = "weights"
+
+// makeWayFor removes the store's own copy of a sound entry, if that is damaged, or is an analysis half done.
+func (s Store) makeWayFor(source *Entry) error {
+	own, err := s.Get(Key{Kind: source.Kind, ID: source.ID}) // Import reports any other fault
+	if err == nil {
+		err = own.Verify()
+	}
+	if !errors.Is(err, ErrDamaged) && (own == nil || own.Finished() || own.Kind != Analysis) {
+		return nil
+	}
+	if source.Verify() != nil {
+		return errBadCopy
+	}
+	_, err = s.Remove(source.ID)
+	return err
 }

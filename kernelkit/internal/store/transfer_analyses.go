@@ -46,9 +46,6 @@ func (s Store) ImportAll(ctx context.Context, dir string) ([]Imported, error) {
 			continue
 		}
 		from := filepath.Join(dir, string(Analysis), folder.Name())
-		if err := s.makeWayFor(from); err != nil {
-			return all, err
-		}
 		if entry, added, err = s.Import(ctx, from); err != nil {
 			return all, err
 		}
@@ -57,19 +54,18 @@ func (s Store) ImportAll(ctx context.Context, dir string) ([]Imported, error) {
 	return all, nil
 }
 
-// makeWayFor removes the store's half-done copy of the analysis in dir, if that one is sound.
-func (s Store) makeWayFor(dir string) error {
-	source, err := loadExported(dir)
+// ExportAll is Export of an entry with its finished analyses. It also lists those that it leaves out.
+func (s Store) ExportAll(entry *Entry, dir string) (analyses []*Entry, leftOut []Listed, err error) {
+	listed, err := s.AnalysesOf(entry.ID)
 	if err != nil {
-		return fmt.Errorf("cannot import %s: %w", dir, err)
+		return nil, nil, err
 	}
-	own, _ := s.Get(Key{Kind: Analysis, ID: source.ID}) // Import reports any fault
-	if own == nil || own.Finished() {
-		return nil
+	for _, l := range listed {
+		if l.Err == nil && l.Entry.Finished() {
+			analyses = append(analyses, l.Entry)
+		} else {
+			leftOut = append(leftOut, l)
+		}
 	}
-	if source.Verify() != nil {
-		return fmt.Errorf("cannot import %s: %w", dir, errBadCopy)
-	}
-	_, err = s.Remove(own.ID)
-	return err
+	return analyses, leftOut, entry.Export(dir, analyses...)
 }

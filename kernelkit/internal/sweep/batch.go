@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/oplab/oplab/kernelkit/internal/store"
+	"github.com/oplab/oplab/kernelkit/internal/setting"
 	"github.com/oplab/oplab/kernelkit/internal/tunables"
 )
 
@@ -44,6 +44,13 @@ type array struct {
 	after []string
 }
 
+// parcel is a task as a job receives it.
+type parcel struct {
+	Task
+	Packed   json.RawMessage
+	Entrance Entrance
+}
+
 func (b *batch) name() string { return filepath.Base(b.dir) }
 
 // place is the start of the names of one task's files, and what its job is told.
@@ -69,7 +76,7 @@ func (s *Sweep) newBatch(tasks []Task, queued func(id string) string) (*batch, e
 	b := &batch{Slurm: s.Slurm != nil, User: os.Getuid(), dir: filepath.Join(s.Store.Dir, batchesFolder, stamp)}
 	maker, counts := map[string]string{}, map[Stage]int{}
 	for _, task := range tasks {
-		p, err := pack(task)
+		packed, entrance, err := s.Lab.Pack(task.Work)
 		if err != nil {
 			return nil, err
 		}
@@ -86,7 +93,7 @@ func (s *Sweep) newBatch(tasks []Task, queued func(id string) string) (*batch, e
 			counts[task.Stage]++
 			at, b.Arrays = len(b.Arrays), append(b.Arrays, &array{Name: fmt.Sprintf("%s-%d", task.Stage, counts[task.Stage]), after: after})
 		}
-		b.Arrays[at].Tasks, maker[task.ID] = append(b.Arrays[at].Tasks, p), b.Arrays[at].Name
+		b.Arrays[at].Tasks, maker[task.ID] = append(b.Arrays[at].Tasks, parcel{task, packed, entrance}), b.Arrays[at].Name
 	}
 	return b, nil
 }
@@ -97,10 +104,10 @@ func (b *batch) write() error {
 	if err == nil {
 		err = os.MkdirAll(b.dir, 0o777)
 	}
-	if cell := store.CellFolder(); err == nil && cell != "" {
-		err = copyFile(filepath.Join(cell, cellSource), filepath.Join(b.dir, cellSource), 0o666)
+	if cell := setting.CellFolder(); err == nil && cell != "" {
+		err = copyFile(filepath.Join(cell, setting.CellSource), filepath.Join(b.dir, setting.CellSource), 0o666)
 	}
-	if err == nil && (b.Slurm || store.CellFolder() != "") { // the store wants a cell beside its source
+	if err == nil && (b.Slurm || setting.CellFolder() != "") { // the store wants a cell beside its source
 		var self string
 		if self, err = os.Executable(); err == nil {
 			err = copyFile(self, filepath.Join(b.dir, programFile), 0o777)
@@ -169,8 +176,8 @@ func (b *batch) environment(threads int) []string {
 			variables = append(variables, name+"="+value)
 		}
 	}
-	if store.CellFolder() != "" {
-		variables = append(variables, cellVariable+"="+b.dir)
+	if setting.CellFolder() != "" {
+		variables = append(variables, setting.CellVariable+"="+b.dir)
 	}
 	slices.Sort(variables)
 	return variables
@@ -187,7 +194,7 @@ func inherited(prefixes ...string) []string {
 const kernelPrefix = "GONB_"
 
 func (a *array) runsUsersCode() bool {
-	return slices.ContainsFunc(a.Tasks, func(p parcel) bool { return p.Entrance != atStart })
+	return slices.ContainsFunc(a.Tasks, func(p parcel) bool { return p.Entrance != AtStart })
 }
 
 // arguments are the program's own, for jobs that run its code.

@@ -4,12 +4,10 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-
-	"github.com/oplab/oplab/kernelkit"
 )
 
 // Export copies each finished entry to dir/KIND-ID, unless that exists.
-func (s *Sweep) Export(ctx context.Context, dir string) (Status, error) {
+func (s *Sweep) Export(ctx context.Context, dir string, progress func(done int)) (Status, error) {
 	status, err := s.Status()
 	if err != nil {
 		return status, err
@@ -17,9 +15,7 @@ func (s *Sweep) Export(ctx context.Context, dir string) (Status, error) {
 	if status.Count(Done) == 0 {
 		return status, fmt.Errorf("the store at %s has nothing of this sweep to export: run it first, at the same preset", s.Store.Dir)
 	}
-	bar := kernelkit.NewProgress("exporting", len(s.Tasks))
-	defer bar.Done()
-	for _, task := range s.Tasks {
+	for i, task := range s.Tasks {
 		for _, entry := range s.done[task.ID].Entries {
 			if err := ctx.Err(); err != nil {
 				return status, err
@@ -30,7 +26,7 @@ func (s *Sweep) Export(ctx context.Context, dir string) (Status, error) {
 				}
 			}
 		}
-		bar.Add(1)
+		progress(i + 1)
 	}
 	return status, nil
 }

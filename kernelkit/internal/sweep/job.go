@@ -52,9 +52,9 @@ func Enter(lab Lab) {
 		j.exit(err)
 	}
 	switch current = j; j.Entrance {
-	case atStart:
+	case AtStart:
 		j.unpackAndDo()
-	case atFlags:
+	case AtFlags:
 		// If the cell has its own main, which parses no flags, the job goes on to Serve.
 		flag.BoolFunc("oplab-job", "do a task of a sweep", func(string) error { j.unpackAndDo(); return nil })
 		os.Args = append(os.Args, "-oplab-job")
@@ -73,8 +73,9 @@ func (s *Sweep) Serve() bool {
 }
 
 func (j *job) unpackAndDo() {
-	task, err := j.unpack()
-	if err != nil {
+	task := j.Task
+	var err error
+	if task.Work, err = j.lab.Unpack(j.Packed); err != nil {
 		j.exit(err)
 	}
 	// During init the main goroutine is tied to its thread, which makes each switch slow.
@@ -112,10 +113,7 @@ func (j *job) do(task Task) error {
 	var stop os.Signal
 	go func() { stop = <-stops; cancel() }()
 
-	s, err := store.Default()
-	if err != nil {
-		return err
-	}
+	s := store.Store{Dir: filepath.Dir(filepath.Dir(filepath.Dir(j.place)))}
 	host, _ := os.Hostname()
 	fmt.Fprintf(os.Stderr, "%s %s (%s) on %s\n", task.Stage, task.ID, task.Label, host)
 	before, err := j.lab.Look(s, task)
@@ -129,7 +127,7 @@ func (j *job) do(task Task) error {
 			return fmt.Errorf("it needs %s %s, which was not made", need.Kind, need.ID)
 		}
 	}
-	err = j.lab.Do(ctx, task)
+	err = j.lab.Do(ctx, s, task)
 	if !j.slurm || ctx.Err() == nil || !errors.Is(err, context.Canceled) {
 		return err
 	}

@@ -117,7 +117,7 @@ func (s *Sweep) runBatch(ctx context.Context, b *batch, cards []string) {
 		}
 		free <- variables
 	}
-	for _, stage := range stages {
+	for _, stage := range Stages {
 		var running sync.WaitGroup
 		b.each(func(a *array, index int) {
 			if a.Tasks[index].Stage == stage {

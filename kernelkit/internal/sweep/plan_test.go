@@ -1,17 +1,18 @@
 package sweep
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
-	"github.com/oplab/oplab/kernelkit/experiment"
 	"github.com/oplab/oplab/kernelkit/internal/store"
-	"github.com/oplab/oplab/operators"
 )
 
 func TestShare(t *testing.T) {
@@ -35,7 +36,7 @@ func TestArraysFitSlurmAndWaitForWhatTheyNeed(t *testing.T) {
 	for _, needs := range [][]store.Key{{{ID: "0"}, {ID: "1199"}}, {{ID: "stored"}}, {{ID: "queued"}, {ID: "3"}}, nil} {
 		tasks = append(tasks, Task{Stage: Run, Needs: needs})
 	}
-	s := Sweep{Slurm: &Slurm{Partition: "gpu", DataPartition: "cpu", GPUs: "1"}}
+	s := Sweep{Lab: packsNothing{}, Slurm: &Slurm{Partition: "gpu", DataPartition: "cpu", GPUs: "1"}}
 	b, err := s.newBatch(tasks, func(id string) string { return map[string]string{"queued": "77"}[id] })
 	if err != nil || len(b.Arrays) != 5 {
 		t.Fatalf("the arrays are %v: %v", b, err)
@@ -49,34 +50,27 @@ func TestArraysFitSlurmAndWaitForWhatTheyNeed(t *testing.T) {
 	}
 }
 
-type wrapped struct {
-	operators.Model
-	Hidden int `json:"-"`
-}
+type packsNothing struct{ Lab }
 
-func TestWhereAJobLeavesItsProgram(t *testing.T) {
-	self, _ := os.Executable()
-	cell := filepath.Dir(self)
-	for _, c := range []struct {
-		model operators.Model
-		cell  string
-		want  entrance
-	}{
-		{operators.FNO{Width: 3}, "", atStart},
-		{&operators.FNO{Width: 3}, cell, atStart},
-		{wrapped{Model: operators.Mean{}}, cell, atFlags},
-		{&wrapped{Model: operators.Mean{}}, cell, atFlags},
-		{wrapped{operators.Mean{}, 1}, cell, atCall},
-		{wrapped{Model: operators.Mean{}}, "", atCall},
-		{wrapped{Model: operators.Mean{}}, t.TempDir(), atCall}, // merely started by a cell
-	} {
-		t.Setenv(cellVariable, c.cell)
-		p, err := pack(Task{Experiment: experiment.Experiment{Model: c.model}})
-		if err != nil || p.Entrance != c.want {
-			t.Errorf("%#v enters at %d, want %d: %v", c.model, p.Entrance, c.want, err)
-		}
-		if task, err := p.unpack(); c.want != atCall && !reflect.DeepEqual(task.Experiment.Model, c.model) {
-			t.Errorf("%#v came back as %#v: %v", c.model, task.Experiment.Model, err)
-		}
+func (packsNothing) Pack(any) (json.RawMessage, Entrance, error) { return nil, AtStart, nil }
+
+// A site's SBATCH_ variables outrank a script's lines, and only arguments outrank them.
+func TestTheUsersOptionsOutrankTheSites(t *testing.T) {
+	dir := t.TempDir()
+	script := "#!/bin/sh\necho \"$* wait=$SBATCH_WAIT account=$SBATCH_ACCOUNT\" > \"$0.said\"; echo 7\n"
+	if err := os.WriteFile(filepath.Join(dir, "sbatch"), []byte(script), 0o777); err != nil {
+		t.Fatal(err)
+	}
+	for name, value := range map[string]string{"PATH": dir, "SBATCH_PARTITION": "site", "SBATCH_WAIT": "1", "SBATCH_ACCOUNT": "site"} {
+		t.Setenv(name, value)
+	}
+	s := Sweep{Lab: packsNothing{}, Store: store.Store{Dir: dir}, Slurm: &Slurm{Partition: "mine", Memory: "2G", Time: time.Hour, Options: []string{"--mem=3G"}}}
+	b, err := s.newBatch([]Task{{Stage: Run}}, func(string) string { return "" })
+	if err = cmp.Or(err, os.MkdirAll(b.dir, 0o777), s.submit(b)); err != nil {
+		t.Fatal(err)
+	}
+	said, _ := os.ReadFile(filepath.Join(dir, "sbatch.said"))
+	if !regexp.MustCompile(`--partition=mine --mem=2G --time=1:00:00 .* --mem=3G .* wait= account=site`).Match(said) {
+		t.Errorf("sbatch was given %s", said)
 	}
 }

@@ -11,13 +11,18 @@ import (
 	"time"
 )
 
-// Slurm is what each job asks for. Package lab documents the fields.
+// Slurm is what each job asks for.
 type Slurm struct {
+	// Partition is that of every job, unless DataPartition names another for making data, which takes no GPU.
 	Partition, DataPartition string
-	GPUs                     string
-	Time                     time.Duration
-	Memory                   string
-	Options                  []string
+	// GPUs is "1", or with a type "a100:1".
+	GPUs string
+	// Time limits each job. One that nears it saves, and goes back into the queue.
+	Time time.Duration
+	// Memory is such as "32G".
+	Memory string
+	// Options go to sbatch as they are, in the long form: "--account=NAME".
+	Options []string
 }
 
 const (
@@ -78,7 +83,8 @@ func (b *batch) jobName(a *array) string { return "oplab-" + a.Name + "-" + b.na
 func (s *Sweep) script(b *batch, a *array, ids map[string]string) Script {
 	threads := cmp.Or(s.chosenThreads(), slurmThreads)
 	lines := []string{"#!/bin/sh"}
-	for _, option := range s.directives(b, a, threads) {
+	directives := s.directives(b, a, threads)
+	for _, option := range directives {
 		lines = append(lines, "#SBATCH "+option)
 	}
 	if dir, err := os.Getwd(); err == nil && a.runsUsersCode() {
@@ -92,8 +98,9 @@ func (s *Sweep) script(b *batch, a *array, ids map[string]string) Script {
 	lines = append(lines, "export "+jobVariable+"="+quoted(place)+`"$SLURM_ARRAY_TASK_ID"`,
 		"exec "+quoted(append([]string{filepath.Join(b.dir, programFile)}, a.arguments()...)...))
 
-	// Paths and the user's options are arguments, since #SBATCH lines cannot hold every text.
-	arguments := []string{"--parsable", "--output=" + strings.ReplaceAll(place, "%", "%%") + "%a" + logSuffix}
+	// Paths and the user's options are arguments, since #SBATCH lines cannot hold every
+	// text. The directives are too, since a site's SBATCH_ variables outrank those lines.
+	arguments := append(directives, "--parsable", "--output="+strings.ReplaceAll(place, "%", "%%")+"%a"+logSuffix)
 	if len(a.after) > 0 {
 		// With afterok, one failure would hold the whole array for ever. Each job checks its own needs instead.
 		dependency := "--dependency=afterany"

@@ -21,8 +21,8 @@ const (
 	Done    State = "done"
 )
 
-// states is in the order of their interest.
-var states = []State{Running, Failed, Queued, Missing, Done}
+// States is in the order of their interest.
+var States = []State{Running, Failed, Queued, Missing, Done}
 
 // Status is where each of a sweep's tasks stands.
 type Status struct {
@@ -184,4 +184,14 @@ func (s *Sweep) findAttempts() (attempts map[string]attempt, ended []*batch, err
 		}
 	}
 	return attempts, ended, nil
+}
+
+// arrays lists the ids of the job arrays that are still in the queue.
+func (s Status) arrays() (ids []string) {
+	for _, task := range s.Tasks {
+		if id, _, _ := strings.Cut(task.Job, "_"); id != "" && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }

@@ -140,8 +140,8 @@ func (s *Sweep) submit(b *batch) error {
 func slurmCommand(name string, arguments ...string) (string, error) {
 	var stderr bytes.Buffer
 	cmd := exec.Command(name, arguments...)
-	// The user's defaults for squeue would hide jobs, and these for sbatch would outrank the script.
-	cmd.Env, cmd.Stderr = inherited(kernelPrefix, "SQUEUE_", "SBATCH_JOB_NAME=", "SBATCH_ARRAY_INX=", "SBATCH_SIGNAL=", "SBATCH_NO_REQUEUE="), &stderr
+	// Defaults for squeue would hide jobs, and no argument of sbatch undoes these.
+	cmd.Env, cmd.Stderr = inherited(kernelPrefix, "SQUEUE_", "SBATCH_WAIT=", "SBATCH_ERROR=", "SBATCH_CLUSTERS=", "SBATCH_NO_REQUEUE="), &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		err = fmt.Errorf("%s failed (%w): %s", name, err, strings.TrimSpace(stderr.String()))

@@ -10,7 +10,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/oplab/oplab/kernelkit/experiment"
 	"github.com/oplab/oplab/kernelkit/internal/store"
 )
 
@@ -24,7 +23,7 @@ const (
 	Landscape Stage = "landscape"
 )
 
-var stages = []Stage{Data, Run, Landscape}
+var Stages = []Stage{Data, Run, Landscape}
 
 // Task is the work of one job.
 type Task struct {
@@ -35,9 +34,8 @@ type Task struct {
 	// Needs are the entries that must be finished first.
 	Needs []store.Key `json:",omitempty"`
 
-	Experiment experiment.Experiment `json:"-"`
-	// Plane is a landscape's settings.
-	Plane json.RawMessage `json:",omitempty"`
+	// Work is what the Lab needs in order to do it.
+	Work any `json:"-"`
 }
 
 // Stored is what the store has of a task.
@@ -52,14 +50,37 @@ type Stored struct {
 // Lab knows what tasks mean.
 type Lab interface {
 	Look(store.Store, Task) (Stored, error)
-	Do(context.Context, Task) error
+	Do(context.Context, store.Store, Task) error
+	// Pack spells a task's Work for another process, and says how much of the program that must run first. Unpack is its inverse.
+	Pack(work any) (json.RawMessage, Entrance, error)
+	Unpack(json.RawMessage) (work any, err error)
 }
+
+// Screen shows a sweep as it goes.
+type Screen interface {
+	Update(Status)
+	Finish(Status) error
+	Erase()
+}
+
+// Entrance is how much of its program a job runs before it turns to its task.
+type Entrance int
+
+const (
+	// AtStart runs none of the user's code.
+	AtStart Entrance = iota
+	// AtFlags runs a cell's initialisers. Its body begins with flag.Parse, where the job takes over.
+	AtFlags
+	// AtCall runs the program as far as the sweep, which may have set something up that the work depends on.
+	AtCall
+)
 
 // Sweep is tasks, in the order of their stages, and where to do them.
 type Sweep struct {
-	Store store.Store
-	Lab   Lab
-	Tasks []Task
+	Store  store.Store
+	Lab    Lab
+	Screen Screen
+	Tasks  []Task
 	// Jobs and Threads are zero for their defaults, and Slurm is nil for this machine.
 	Jobs, Threads int
 	Slurm         *Slurm

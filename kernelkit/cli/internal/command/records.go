@@ -16,7 +16,7 @@ import (
 func init() { commands = append(commands, newRecords) }
 
 // recordsFolder is where a checkout keeps the records that it embeds.
-const recordsFolder = "kernelkit/experiment/records"
+const recordsFolder = "kernelkit/internal/catalogue/records"
 
 // recorded is the result of `oplab records`.
 type recorded struct {
@@ -38,6 +38,9 @@ func newRecords(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if _, err := os.Stat(recordsFolder); out == "" && err == nil {
 				out = recordsFolder
+			}
+			if err := a.needPlugin(cmd, slices.Contains(experiment.Records(), args[0]) && !storedOnly); err != nil {
+				return err
 			}
 			c, err := lab.Regenerate(cmd.Context(), args[0], storedOnly)
 			if err != nil {

@@ -39,7 +39,17 @@ func newRuns(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.report(cmd, map[string]any{"removed": ids}, "Removed "+strings.Join(ids, ", ")+"\n")
+			text, left := "Removed "+strings.Join(ids, ", ")+"\n", []string{}
+			list, _ := s.List() // the removal stands, whatever this says
+			for _, l := range list {
+				if slices.ContainsFunc(ids, l.Entry.Analyses) {
+					left = append(left, l.ID)
+				}
+			}
+			if len(left) > 0 {
+				text += "Its analyses stay, and serve again if it is retrained to the same weights. To remove them: oplab runs rm " + strings.Join(left, " ") + "\n"
+			}
+			return a.report(cmd, map[string]any{"removed": ids, "analyses_left": left}, text)
 		},
 	})
 	runs.AddCommand(newExport(a), newImport(a))

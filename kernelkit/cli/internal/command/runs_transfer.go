@@ -24,22 +24,17 @@ func newExport(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			listed, err := s.AnalysesOf(entry.ID)
+			analyses, leftOut, err := s.ExportAll(entry, args[1])
 			if err != nil {
 				return err
 			}
-			var analyses []*store.Entry
-			ids, text := []string{}, fmt.Sprintf("Exported %s %s to %s\n", entry.Kind, entry.ID, args[1])
-			for _, l := range listed {
-				if l.Err != nil || !l.Entry.Finished() {
-					cmd.PrintErrf("Leaving out analysis %s (%s), which is %s\n", l.ID, l.Entry.Label, describeStored(l).State)
-					continue
-				}
-				analyses, ids = append(analyses, l.Entry), append(ids, l.ID)
-				text += fmt.Sprintf("  with analysis %s: %s\n", l.ID, labelUnder(entry.ID, l.Entry.Label))
+			for _, l := range leftOut {
+				cmd.PrintErrf("Leaving out analysis %s (%s), which is %s\n", l.ID, l.Entry.Label, describeStored(l).State)
 			}
-			if err := entry.Export(args[1], analyses...); err != nil {
-				return err
+			ids, text := []string{}, fmt.Sprintf("Exported %s %s to %s\n", entry.Kind, entry.ID, args[1])
+			for _, analysis := range analyses {
+				ids = append(ids, analysis.ID)
+				text += fmt.Sprintf("  with analysis %s: %s\n", analysis.ID, labelUnder(entry.ID, analysis.Label))
 			}
 			return a.report(cmd, map[string]any{"id": entry.ID, "out": args[1], "analyses": ids}, text)
 		},

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -39,6 +40,10 @@ func newSweep(a *app) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := f.sweep(args)
 			if err != nil {
+				return err
+			}
+			faulty := slices.ContainsFunc(s.Variants, func(v experiment.Variant) bool { return v.Experiment.Check() != nil })
+			if err := a.needPlugin(cmd, !faulty && !status && !cmd.Flags().Changed("export")); err != nil {
 				return err
 			}
 			var result lab.SweepStatus

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oplab/oplab/kernelkit/experiment"
+	"github.com/oplab/oplab/kernelkit/internal/spec"
 	"github.com/oplab/oplab/kernelkit/lab"
 )
 
@@ -35,8 +37,8 @@ func (f *sweepFlags) declare(cmd *cobra.Command) {
 		{"model", "a `list` from " + strings.Join(experiment.Models(), ", ")},
 		{"optimizer", "a `list` from " + strings.Join(experiment.Optimizers(), ", ")},
 		{"seed", "a `list` of seeds or ranges, such as 0-4,9"},
-		{"width", "a `list` of the model's widths"},
-		{"rate", "a `list` of peak learning rates"},
+		{"width", "a `list` of the model's widths; unlike train's, it sets every stage of sfno-eps2"},
+		{"rate", "a `list` of peak learning rates, for every phase; train's sets only the first, as --set Recipe.0.Rate does"},
 		{"steps", "a `list` of numbers of training steps"},
 		{"samples", "a `list` of numbers of training draws"},
 	} {
@@ -81,11 +83,19 @@ func (f *sweepFlags) runs(names []string) (s lab.Sweep, err error) {
 		return lab.NamedSweep(names[0], preset)
 	}
 	grid, err := parseGrid(f.sets)
-	for name := range strings.SplitSeq(strings.Join(names, ","), ",") {
+	names = strings.Split(strings.Join(names, ","), ",")
+	count := float64(len(names))
+	for _, values := range grid {
+		count *= float64(len(values))
+	}
+	if err := cmp.Or(err, spec.CheckRuns(count)); err != nil {
+		return s, err
+	}
+	for _, name := range names {
 		s.Variants = append(s.Variants, experiment.Named(name, preset).Vary(grid)...)
 	}
 	for i, v := range s.Variants {
-		if model := experiment.ModelName(v.Experiment.Model); f.landscapes && model != "mean" && model != "linear" {
+		if f.landscapes && !spec.IsBaseline(v.Experiment.Model) {
 			s.Variants[i].Experiment, s.Planes = v.Experiment.WithPath(), []lab.Plane{{}, {Random: true}}
 		}
 	}

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"context"
 	"fmt"
 	"reflect"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/oplab/oplab/kernelkit/experiment"
 	"github.com/oplab/oplab/kernelkit/internal/arrays"
+	"github.com/oplab/oplab/kernelkit/internal/runs"
 	"github.com/oplab/oplab/kernelkit/lab"
 )
 
@@ -16,15 +18,17 @@ func init() { commands = append(commands, newTrain) }
 
 // trained is the result of `oplab train`.
 type trained struct {
-	Run        string            `json:"run"`
-	Experiment string            `json:"experiment"`
-	Model      string            `json:"model"`
-	Preset     experiment.Preset `json:"preset"`
-	TestError  float64           `json:"test_error"`
-	Steps      int               `json:"steps"`
-	Parameters int               `json:"parameters"`
-	Seconds    float64           `json:"seconds"`
-	Device     string            `json:"device"`
+	Run           string            `json:"run"`
+	Experiment    string            `json:"experiment"`
+	Model         string            `json:"model"`
+	Preset        experiment.Preset `json:"preset"`
+	TestError     float64           `json:"test_error"`
+	Steps         int               `json:"steps"`
+	Parameters    int               `json:"parameters"`
+	Seconds       float64           `json:"seconds"`
+	Device        string            `json:"device"`
+	ChannelErrors []float64         `json:"channel_errors"`
+	Warnings      []string          `json:"warnings"`
 }
 
 func newTrain(a *app) *cobra.Command {
@@ -48,12 +52,21 @@ func newTrain(a *app) *cobra.Command {
 			if e, err = changes.apply(cmd, e); err != nil {
 				return err
 			}
+			if err := a.needPlugin(cmd, true); err != nil {
+				return err
+			}
 			run, err := lab.Train(cmd.Context(), e)
 			if err != nil {
 				return err
 			}
-			return a.report(cmd, trained{Run: run.ID, Experiment: e.Name, Model: experiment.ModelName(e.Model), Preset: run.Experiment.Preset,
-				TestError: run.TestError, Steps: run.Steps, Parameters: run.Parameters, Seconds: run.Seconds, Device: run.Device}, run.String()+"\n")
+			if run.ChannelErrors == nil { // a run of the first release
+				run.ChannelErrors = channelErrorsOf(cmd.Context(), run)
+			}
+			result := trained{Run: run.ID, Experiment: e.Name, Model: experiment.ModelName(e.Model), Preset: run.Experiment.Preset,
+				TestError: run.TestError, Steps: run.Steps, Parameters: run.Parameters, Seconds: run.Seconds, Device: run.Device,
+				ChannelErrors: run.ChannelErrors, Warnings: append([]string{}, run.Warnings...)}
+			run.Warnings = nil // they are on stderr already
+			return a.report(cmd, result, run.String()+"\n")
 		},
 	}
 	changes.addFlags(train)
@@ -89,4 +102,18 @@ func chooseExperiment(cmd *cobra.Command, args []string, files experiment.Files,
 			problem.InputLayout, problem.TargetLayout, arrays.FormatShape(problem.Grid))
 	}
 	return e.WithPreset(preset), err
+}
+
+// channelErrorsOf measures them anew, and is empty if that cannot be done.
+func channelErrorsOf(ctx context.Context, run *lab.Run) []float64 {
+	test, err := run.Experiment.TestSet(ctx)
+	if err == nil && test.Geometry().Outputs == 1 {
+		return []float64{run.TestError}
+	}
+	network, fault := run.Network()
+	if err != nil || fault != nil {
+		return []float64{}
+	}
+	each, _ := runs.ChannelErrors(ctx, network, test)
+	return append([]float64{}, each...)
 }

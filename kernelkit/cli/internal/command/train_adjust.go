@@ -3,15 +3,12 @@ package command
 import (
 	"fmt"
 	"math"
-	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/oplab/oplab/kernelkit/experiment"
 	"github.com/oplab/oplab/kernelkit/lab"
-	"github.com/oplab/oplab/operators"
 	"github.com/oplab/oplab/operators/blocks"
 )
 
@@ -27,11 +24,11 @@ type adjustments struct {
 func (a *adjustments) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&a.model, "model", "", "one of "+strings.Join(experiment.Models(), ", ")+" (default: the experiment's own)")
-	flags.IntVar(&a.width, "width", 0, "the model's width (default: the preset's)")
+	flags.IntVar(&a.width, "width", 0, "the width of a model that has one; sweep's also sets every stage of sfno-eps2 (default: the preset's)")
 	flags.IntVar(&a.modes, "modes", 0, "the frequencies 0 … modes−1 that a Fourier model keeps along each axis (default: the preset's)")
 	flags.BoolVar(&a.halfOpen, "half-open", false, "tell a Fourier model that n nodes lie at j/n, not j/(n−1); this matters on other grids")
 	flags.StringVar(&a.optimizer, "optimizer", "", "one of "+strings.Join(experiment.Optimizers(), ", ")+" (default: the experiment's own)")
-	flags.Float64Var(&a.rate, "rate", 0, "the peak learning rate of the recipe's first phase (default: the optimizer's)")
+	flags.Float64Var(&a.rate, "rate", 0, "the peak learning rate of the recipe's first phase; sweep's sets every phase (default: the optimizer's)")
 	flags.IntVar(&a.batch, "batch", 0, "the samples in a step of the recipe's first phase (default: the preset's)")
 	flags.IntVar(&a.steps, "steps", 0, "the number of training steps (default: the preset's)")
 	flags.IntVar(&a.epochs, "epochs", 0, "the steps as passes over the training samples, in such batches")
@@ -60,50 +57,31 @@ func (a adjustments) apply(cmd *cobra.Command, e experiment.Experiment) (_ exper
 	if err := e.Check(); err != nil {
 		return e, err
 	}
+	if len(e.Recipe) == 0 && (given("rate") || given("batch") || given("epochs")) {
+		return e, fmt.Errorf("the model %s takes no steps: leave out --rate, --batch and --epochs", experiment.ModelName(e.Model))
+	}
 	for _, setting := range []struct {
-		flag, field string
-		value       any
-	}{{"width", "Width", a.width}, {"modes", "Modes", a.modes}, {"half-open", "HalfOpen", a.halfOpen}} {
+		flag, path string
+		value      any
+	}{
+		{"width", "Model.Width", a.width}, {"modes", "Model.Modes", a.modes}, {"half-open", "Model.HalfOpen", a.halfOpen},
+		{"rate", "Recipe.0.Rate", a.rate}, {"batch", "Recipe.0.Batch", a.batch},
+	} {
 		if !given(setting.flag) {
 			continue
 		}
-		if e.Model, err = withSetting(e.Model, setting.field, setting.value); err != nil {
-			return e, fmt.Errorf("--%s: %w", setting.flag, err)
+		if e = e.With(setting.path, setting.value); e.Check() != nil {
+			return e, fmt.Errorf("--%s: the model %s has no single setting %s: choose another --model, or use `oplab sweep --set`",
+				setting.flag, experiment.ModelName(e.Model), strings.TrimPrefix(setting.path, "Model."))
 		}
-	}
-	if !given("rate") && !given("batch") && !given("epochs") {
-		return e, nil
-	}
-	if len(e.Recipe) == 0 {
-		return e, fmt.Errorf("the model %s takes no steps: leave out --rate, --batch and --epochs", experiment.ModelName(e.Model))
-	}
-	e.Recipe = slices.Clone(e.Recipe)
-	first := &e.Recipe[0]
-	if given("rate") {
-		first.Rate = a.rate
-	}
-	if given("batch") {
-		first.Batch = a.batch
 	}
 	if given("epochs") {
 		data, err := lab.Data(cmd.Context(), e)
 		if err != nil {
 			return e, err
 		}
-		batch := min(blocks.Defaults(*first).Batch, data.Train.Len())
+		batch := min(blocks.Defaults(e.Recipe[0]).Batch, data.Train.Len())
 		e = e.WithSteps((a.epochs*data.Train.Len() + batch - 1) / batch)
 	}
 	return e, nil
-}
-
-// withSetting is a copy of a built-in model with one field changed.
-func withSetting(model operators.Model, name string, value any) (operators.Model, error) {
-	changed := reflect.New(reflect.TypeOf(model)).Elem()
-	changed.Set(reflect.ValueOf(model))
-	field := changed.FieldByName(name)
-	if !field.CanSet() || field.Type() != reflect.TypeOf(value) {
-		return model, fmt.Errorf("the model %s has no single setting %s: choose another --model, or set its fields in Go", experiment.ModelName(model), name)
-	}
-	field.Set(reflect.ValueOf(value))
-	return changed.Interface().(operators.Model), nil
 }

@@ -77,7 +77,7 @@ func TestTrainAndPredictOnOwnFiles(t *testing.T) {
 	if !(run.TestError < 0.01) || run.Steps != 400 || run.Model != "fno" || run.Parameters == 0 {
 		t.Errorf("trained %+v; the mean field has an error near 0.09", run)
 	}
-	if again := oplab(t, "train --inputs f.npy"+rest); again != run {
+	if again := oplab(t, "train --inputs f.npy"+rest); !reflect.DeepEqual(again, run) {
 		t.Errorf("the same values in another file gave %+v", again)
 	}
 	f[0]++

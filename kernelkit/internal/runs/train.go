@@ -1,0 +1,194 @@
+package runs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/oplab/oplab/kernelkit/internal/datastore"
+	"github.com/oplab/oplab/kernelkit/internal/spec"
+	"github.com/oplab/oplab/kernelkit/internal/store"
+	"github.com/oplab/oplab/operators/dataset"
+	"github.com/oplab/oplab/operators/device"
+	"github.com/oplab/oplab/operators/fit"
+)
+
+// Train returns the experiment's run, and trains or resumes it unless the store has it finished.
+func (l Lab) Train(ctx context.Context, e spec.Experiment) (*Run, error) {
+	e = e.Copy()
+	if run, err := l.Stored(e); !errors.Is(err, ErrNotTrained) {
+		return run, err
+	}
+	key, err := Key(e)
+	if err != nil {
+		return nil, err
+	}
+	writer, err := l.Store.Lock(ctx, key, func(holder string) { l.Say("Waiting for %s, which is training run %s.", holder, key.ID) })
+	if err != nil {
+		return nil, err
+	}
+	defer writer.Unlock()
+	defer writer.Discard()
+	if !writer.Entry().Finished() {
+		t := training{Lab: l, experiment: e, writer: writer, id: key.ID, snapshots: map[string]store.Tensors{}}
+		if err := t.run(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return l.newRun(e, writer.Entry())
+}
+
+// training is one process's work on a run whose lock it holds.
+type training struct {
+	Lab
+	experiment spec.Experiment
+	writer     *store.Writer
+	id         string
+	info       Info
+	snapshots  map[string]store.Tensors // taken since the last save
+}
+
+func (t *training) run(ctx context.Context) error {
+	e := t.experiment
+	from, err := t.begin()
+	if err != nil {
+		return err
+	}
+	data, err := t.Data(ctx, e)
+	if err != nil {
+		return err
+	}
+	d, err := device.Open()
+	if err != nil {
+		return err
+	}
+	if err := t.announce(ctx, d, data.Train); err != nil {
+		return err
+	}
+	network, trainer, err := start(d, e, data.Train)
+	if err != nil {
+		return err
+	}
+	defer trainer.Close()
+	t.info.Experiment, t.info.Preset, t.info.Origin, t.info.Parameters = e.Name, e.Preset, e.Origin(), network.Parameters()
+	t.info.Provenance = append(t.info.Provenance, newProvenance(d, t.info.Steps))
+
+	update, finish := t.Training(e)
+	last, err := trainer.Run(ctx, data.Validation, fit.Options{
+		From:  from,
+		Save:  t.commit,
+		Every: t.SaveEvery,
+		Watch: func(step, steps int, history []fit.Point) error {
+			if err := t.snapshot(network, step, steps); err != nil || ctx.Err() != nil {
+				return err // after a restart of the kernel, any display would end the process before it saves
+			}
+			return update(step, steps, history)
+		},
+	})
+	if err == nil {
+		err = t.finish(ctx, network, last, data)
+	}
+	if err == context.Canceled { // anything more is a failure to save
+		err = stopped{t.id, t.info.Steps}
+	}
+	return errors.Join(err, finish())
+}
+
+// stopped is the error of a run that was cancelled, and saved.
+type stopped struct {
+	id   string
+	step int
+}
+
+func (s stopped) Error() string {
+	return fmt.Sprintf("run %s is saved at step %d; train it again to resume", s.id, s.step)
+}
+
+func (stopped) Unwrap() error { return context.Canceled }
+
+func start(d *device.Device, e spec.Experiment, train dataset.Set) (*fit.Network, *fit.Trainer, error) {
+	network, err := fit.New(d.Backend, e.Model, train, e.Seed)
+	if err != nil {
+		return nil, nil, err
+	}
+	trainer, err := fit.NewTrainer(network, e.Recipe, train, e.Seed)
+	return network, trainer, err
+}
+
+// begin gives the checkpoint to resume from. A new run has none, and is listed at once.
+func (t *training) begin() (*fit.Checkpoint, error) {
+	e, entry := t.experiment, t.writer.Entry()
+	if entry == nil || len(entry.Files) == 0 {
+		label := fmt.Sprintf("%s %s seed %d", e.Name, spec.ModelName(e.Model), e.Seed)
+		t.info = Info{Experiment: e.Name, Preset: e.Preset}
+		_, err := t.writer.Commit(store.Commit{Label: strings.TrimSpace(label), Info: t.info})
+		return nil, err
+	}
+	err := entry.DecodeInfo(&t.info)
+	c := t.info.Progress
+	if err == nil {
+		c.Weights, err = datastore.Arrays(entry, weightsFile)
+	}
+	if err == nil {
+		c.State, err = datastore.Arrays(entry, optimizerFile)
+	}
+	return &c, err
+}
+
+func (t *training) announce(ctx context.Context, d *device.Device, train dataset.Set) error {
+	if notice, err := fit.CheckBackend(d.Backend); err != nil {
+		return err
+	} else if notice != "" {
+		t.Say("%s", notice)
+	}
+	if earlier := t.info.Provenance; len(earlier) > 0 {
+		t.Say("Resuming run %s from step %d.", t.id, t.info.Steps)
+		if was := earlier[len(earlier)-1].Device; was != d.Description {
+			t.Say("It began on %s and goes on with %s, so its last bits will differ from an unbroken run's.", was, d.Description)
+		}
+	}
+	if t.experiment.Preset != spec.Paper {
+		return nil
+	}
+	seconds, err := estimate(ctx, d, t.experiment, train)
+	if err == nil {
+		t.Say("%s takes %d steps: about %s in all on %s. It can be stopped and resumed.",
+			spec.ModelName(t.experiment.Model), t.experiment.Recipe.Steps(), Roughly(seconds), d.Description)
+	}
+	return err
+}
+
+// snapshot keeps the weights at step 0, and whenever step passes a multiple of steps/Snapshots.
+func (t *training) snapshot(network *fit.Network, step, steps int) error {
+	count := t.experiment.Snapshots
+	if count == 0 || step > 0 && step*count/steps == (step-1)*count/steps {
+		return nil
+	}
+	weights, err := network.Weights()
+	t.snapshots[fmt.Sprintf(snapshotFile, step)] = datastore.Tensors(weights)
+	return err
+}
+
+// finish saves before it tests, since the test may be long enough to be stopped.
+func (t *training) finish(ctx context.Context, network *fit.Network, last fit.Checkpoint, data dataset.Data) error {
+	if err := t.commit(last); err != nil {
+		return err
+	}
+	each, err := t.info.score(ctx, network, data)
+	if err != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+	_, err = t.writer.Commit(store.Commit{Finished: true, Info: t.info,
+		Files: map[string]store.Tensors{errorsFile: datastore.Tensors(map[string]dataset.Array{"errors": dataset.NewArray(each)})}})
+	return err
+}
+
+func (t *training) commit(c fit.Checkpoint) error {
+	files := t.snapshots
+	files[weightsFile], files[optimizerFile] = datastore.Tensors(c.Weights), datastore.Tensors(c.State)
+	t.info.Steps, t.info.Progress, t.snapshots = c.Step, c, map[string]store.Tensors{}
+	_, err := t.writer.Commit(store.Commit{Info: t.info, Files: files})
+	return err
+}
