@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -40,13 +41,13 @@ func newRun(r *runs.Run) *Run {
 		r.Info.Parameters, r.Info.Progress.Seconds, r.Info.Last().Device, r.Warnings, r}
 }
 
-// inner is the stored run under the experiment and history that this one has now.
+// inner is the stored run, with the fields that this one has now. A literal has nothing stored.
 func (r *Run) inner() *runs.Run {
-	if r == nil || r.stored == nil {
+	if r == nil {
 		return nil
 	}
-	inner := *r.stored
-	inner.Experiment, inner.History = specOf(r.Experiment).Copy(), r.History
+	inner := *cmp.Or(r.stored, &runs.Run{ID: r.ID, Lab: runs.Lab{Reporter: runs.Silent{}}})
+	inner.Experiment, inner.History, inner.TestError, inner.Info.Steps = specOf(r.Experiment).Copy(), r.History, r.TestError, r.Steps
 	return &inner
 }
 

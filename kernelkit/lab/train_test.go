@@ -219,7 +219,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	for want, e := range map[string]experiment.Experiment{
 		`no experiment "smooth-4"`: experiment.Smooth(4), `preset is "fast"`: experiment.Named("smooth-1", "fast"),
 		`no model "cnn"`: valid.WithModel("cnn"), `no optimizer "sgd"`: valid.WithOptimizer("sgd"), "steps is -1": valid.WithSteps(-1),
-		"multiple of 2": narrow, "no steps": empty, "no Problem": {},
+		"multiple of 2": narrow, "no steps": empty, "would play no part": valid.WithModel("deeponet-2step").With("Recipe.Loss", "MeanSquare"), "no Problem": {},
 	} {
 		if _, err := lab.Train(t.Context(), e); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), ".go:") {
 			t.Errorf("got %v, want %q", err, want)

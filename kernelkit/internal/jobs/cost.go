@@ -28,22 +28,9 @@ import (
 type Plan struct {
 	// Scripts are Slurm's, and empty for a local sweep.
 	Scripts []sweep.Script `json:"scripts"`
-	Costs   []Cost         `json:"costs"`
+	Costs   []sweep.Cost   `json:"costs"`
 	// Device is where the steps were timed.
 	Device string `json:"device,omitempty"`
-}
-
-// Cost is the estimate for tasks that differ only in their seed or shard.
-type Cost struct {
-	Stage sweep.Stage `json:"stage"`
-	Label string      `json:"label"`
-	Jobs  int         `json:"jobs"`
-	// Units is the number of draws, training steps or points in one job.
-	Units int `json:"units"`
-	// Seconds is the time of one job: for data on one core, and otherwise on the plan's Device.
-	Seconds float64 `json:"seconds"`
-	// Unknown says why there is no estimate.
-	Unknown string `json:"unknown,omitempty"`
 }
 
 // estimator times each distinct piece of work once, on a few samples that it does not store.
@@ -64,18 +51,18 @@ type probe struct {
 }
 
 func estimateTasks(ctx context.Context, l runs.Lab, tasks []sweep.Task) (Plan, error) {
-	plan := Plan{Scripts: []sweep.Script{}, Costs: []Cost{}}
+	plan := Plan{Scripts: []sweep.Script{}, Costs: []sweep.Cost{}}
 	m := estimator{lab: l, probes: map[string]probe{}, timings: map[string]float64{}}
 	bar := l.Progress("estimating", len(tasks))
 	defer bar.Done()
 	for i, task := range tasks {
 		bar.Set(i + 1)
 		label := strings.Replace(task.Label, fmt.Sprint(", seed ", task.Work.(work).experiment.Seed), "", 1)
-		if at := slices.IndexFunc(plan.Costs, func(c Cost) bool { return c.Stage == task.Stage && c.Label == label }); at >= 0 {
+		if at := slices.IndexFunc(plan.Costs, func(c sweep.Cost) bool { return c.Stage == task.Stage && c.Label == label }); at >= 0 {
 			plan.Costs[at].Jobs++
 			continue
 		}
-		cost := Cost{Stage: task.Stage, Label: label, Jobs: 1}
+		cost := sweep.Cost{Stage: task.Stage, Label: label, Jobs: 1}
 		var err error
 		if cost.Units, cost.Seconds, err = m.cost(ctx, task); ctx.Err() != nil {
 			return plan, ctx.Err()

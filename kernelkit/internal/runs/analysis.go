@@ -24,7 +24,7 @@ func init() { setting.Name(analysisKey{}, "runs.analysisKey") }
 // Analysis places a plain value in the store, under the run's weights as they are now and the
 // analysis's settings: a struct with a stored name and a Revision. The value is in one file of tensors.
 func Analysis[T any](r *Run, settings any, label, file string) (kept store.Kept[T], err error) {
-	if r == nil {
+	if r == nil || r.loaded == nil {
 		return kept, ErrNoRun
 	}
 	changed, err := r.Changed()

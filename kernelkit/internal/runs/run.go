@@ -98,7 +98,7 @@ func (l Lab) newRun(e spec.Experiment, entry *store.Entry) (*Run, error) {
 
 // Network is the trained model on the device.
 func (r *Run) Network() (*fit.Network, error) {
-	if r == nil {
+	if r == nil || r.loaded == nil {
 		return nil, ErrNoRun
 	}
 	r.once.Lock()

@@ -12,7 +12,7 @@ func TestAnImportedAnalysisReplacesAHalfDoneOneOnlyIfSound(t *testing.T) {
 	from, to, dir := Store{t.TempDir()}, Store{t.TempDir()}, filepath.Join(t.TempDir(), "run")
 	put := func(key Key) *Entry {
 		return must(from.GetOrCompute(t.Context(), key, nil, func(context.Context) (Commit, error) {
-			return Commit{Files: map[string]Tensors{"values": sample}}, nil
+			return Commit{Files: map[string]Tensors{WeightsFile: sample}}, nil
 		}))
 	}
 	run := put(testKey)
@@ -31,7 +31,7 @@ func TestAnImportedAnalysisReplacesAHalfDoneOneOnlyIfSound(t *testing.T) {
 	if err := run.Export(dir+"2", half); err == nil || !strings.Contains(err.Error(), "not finished") {
 		t.Errorf("exporting a partial analysis gave %v", err)
 	}
-	file := filepath.Join(dir, "analysis", key.ID, analysis.Files["values"].Path)
+	file := filepath.Join(dir, "analysis", key.ID, analysis.Files[WeightsFile].Path)
 	whole := must(os.ReadFile(file))
 	check(t, os.Truncate(file, 9))
 	if all, err := to.ImportAll(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "copy the folder again") || len(all) != 1 || must(to.Get(key)).Label != "half done" {

@@ -49,3 +49,23 @@ func TestAnExportedEntryImportsWhole(t *testing.T) {
 		t.Errorf("failed imports left %v (%v)", listed, err)
 	}
 }
+
+func TestImportRefusesAnExportThatIsNotWhatItSays(t *testing.T) {
+	key := must(NewKey(Run, struct{ Width int }{3}))
+	forged := key
+	forged.ID = must(NewKey(Run, struct{ Width int }{4})).ID
+	weights := map[string]Tensors{WeightsFile: {"w": {Shape: []int{1}, Data: []float32{1}}}}
+	for want, c := range map[string]struct {
+		key   Key
+		files map[string]Tensors
+	}{"is not that of its settings": {forged, weights}, "has no files": {key, nil}} {
+		w, dir := must(Store{t.TempDir()}.Lock(t.Context(), c.key, nil)), filepath.Join(t.TempDir(), "run")
+		check(t, must(w.Commit(Commit{Finished: true, Files: c.files})).Export(dir))
+		w.Unlock()
+		other := Store{t.TempDir()}
+		_, _, err := other.Import(t.Context(), dir)
+		if wantError(t, err, nil, want); len(must(other.List())) > 0 {
+			t.Errorf("the export that %s was taken", want)
+		}
+	}
+}

@@ -88,7 +88,7 @@ func (c codec) pass(v reflect.Value, path string, depth int) error {
 		keys := reflect.New(reflect.SliceOf(v.Type().Key())).Elem()
 		keys.Set(reflect.Append(keys, slices.SortedFunc(v.Seq(), func(a, b reflect.Value) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })...))
 		err := below(keys, "#keys")
-		if !c.writing {
+		if !c.writing && keys.Len() > 0 {
 			v.Set(reflect.MakeMap(v.Type()))
 		}
 		for i := 0; i < keys.Len() && err == nil; i++ {

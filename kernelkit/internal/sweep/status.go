@@ -195,3 +195,16 @@ func (s Status) arrays() (ids []string) {
 	}
 	return ids
 }
+
+// Cost is the estimate for tasks that differ only in their seed or shard.
+type Cost struct {
+	Stage Stage  `json:"stage"`
+	Label string `json:"label"`
+	Jobs  int    `json:"jobs"`
+	// Units is the number of draws, training steps or points in one job.
+	Units int `json:"units"`
+	// Seconds is the time of one job: for data on one core, and otherwise on the plan's Device.
+	Seconds float64 `json:"seconds"`
+	// Unknown says why there is no estimate.
+	Unknown string `json:"unknown,omitempty"`
+}

@@ -48,12 +48,15 @@ func (r Reporter) Training(e spec.Experiment) (func(step, steps int, history []f
 	return m.update, m.finish
 }
 
-var warned sync.Map // the runs whose inputs this process has warned of
+var warned sync.Map // what this process has warned of
 
 // Warn says, once for each run, that a set's inputs lie far outside those of its training.
 func Warn(run *Run, set dataset.Set) {
 	network, err := run.Network()
-	if _, said := warned.Load(run.ID); said || err != nil {
+	if err != nil {
+		return
+	}
+	if _, said := warned.Load(run.ID); said {
 		return
 	}
 	if text, _ := network.Unfamiliar(set); text != "" {
@@ -104,6 +107,9 @@ func (m *monitor) finish() error {
 
 // AfterTraining says the warnings of a run that was asked for.
 func AfterTraining(run *Run) error {
+	if _, said := warned.LoadOrStore(run.ID+" result", true); said {
+		return nil
+	}
 	for _, warning := range run.Warnings {
 		run.Lab.Say("Warning for %s: %s", catalogue.Title(run.Experiment), warning)
 	}
