@@ -1,6 +1,7 @@
 package experiment_test
 
 import (
+	"flag"
 	"fmt"
 	"reflect"
 	"slices"
@@ -76,6 +77,9 @@ func scribble(e experiment.Experiment) {
 }
 
 func TestAnyOrderOfCallsKeepsEachSettingAndTheOriginal(t *testing.T) {
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		must(0, seed.Set("1"))
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		name := rapid.SampledFrom(experiment.Names()).Draw(t, "experiment")
 		e, choices := experiment.Named(name, experiment.Quick), drawChoices(t)

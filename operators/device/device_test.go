@@ -1,7 +1,12 @@
 package device_test
 
 import (
+	"fmt"
 	"math/rand/v2"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
 	"testing"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
@@ -38,5 +43,21 @@ func TestAProgramIsCompiledOnce(t *testing.T) {
 	}
 	if got := d.Compilations() - before; got != 1 {
 		t.Errorf("compiled %d times", got)
+	}
+}
+
+func TestScratchReuseIsCheckedAndCanBeSwitchedOff(t *testing.T) {
+	state, err := open(t).CheckScratch()
+	if os.Getenv("OPLAB_SCRATCH") == "off" {
+		fmt.Println(state)
+		return
+	}
+	if err != nil || runtime.GOOS == "linux" && open(t).Threads > 0 && !strings.HasPrefix(state, "reused") {
+		t.Errorf("got %q, %v", state, err)
+	}
+	child := exec.Command(os.Args[0], "-test.run="+t.Name())
+	child.Env = append(os.Environ(), "OPLAB_SCRATCH=off")
+	if out, err := child.CombinedOutput(); err != nil || !strings.Contains(string(out), "not reused, as OPLAB_SCRATCH is off") {
+		t.Errorf("switched off: %s, %v", out, err)
 	}
 }

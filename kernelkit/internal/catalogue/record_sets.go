@@ -25,6 +25,7 @@ var recordSets = map[string]recordSet{
 	"thesis-models":      {2, thesisModels, false},
 	"thesis-resolution":  {2, thesisResolution, false},
 	"thesis-depth":       {2, thesisDepth, false},
+	"thesis-layers":      {3, thesisLayers, false},
 	"paper-quick":        {5, paperQuick, false},
 	"paper-long":         {1, paperLong, true},
 	"paper-regularisers": {3, paperRegularisers, false},
@@ -68,8 +69,14 @@ func thesisResolution() (variants []spec.Variant) {
 	return variants
 }
 
-func thesisDepth() (variants []spec.Variant) {
-	for _, depth := range [][2]int{{1, 0}, {2, 0}, {4, 0}, {2, 3}} {
+// thesisDepth is superseded by thesisLayers. Its file stays as the first release made it, when
+// four layers blew up at their start, because that release's notebooks check its numbers.
+func thesisDepth() []spec.Variant { return depths([][2]int{{1, 0}, {2, 0}, {4, 0}, {2, 3}}) }
+
+func thesisLayers() []spec.Variant { return depths([][2]int{{1, 0}, {2, 0}, {4, 0}, {8, 0}, {2, 3}}) }
+
+func depths(list [][2]int) (variants []spec.Variant) {
+	for _, depth := range list {
 		e := ablation("lif-2", operators.Transformer{Layers: depth[0], Propagators: depth[1]})
 		variants = append(variants, variant(fmt.Sprintf("encoder %d, decoder %d", depth[0], depth[1]), e))
 	}
