@@ -58,9 +58,9 @@ func walkNotebooks(source fs.FS, visit func(name string, data []byte) error) err
 		switch {
 		case err != nil:
 			return err
-		case name == "testdata":
+		case name == "internal":
 			return fs.SkipDir
-		case entry.IsDir() || path.Ext(name) == ".go":
+		case entry.IsDir():
 			return nil
 		}
 		data, err := fs.ReadFile(notebooks, name)

@@ -1,4 +1,4 @@
-package notebooks
+package tests
 
 import (
 	"bytes"
@@ -18,7 +18,10 @@ const module = "github.com/oplab/oplab"
 var scratch string
 
 func TestMain(m *testing.M) {
-	var err error
+	err := os.Chdir("../..")
+	if err != nil {
+		panic(err)
+	}
 	if scratch, err = os.MkdirTemp("", "oplab-test-"); err != nil {
 		panic(err)
 	}

@@ -1,4 +1,4 @@
-package notebooks
+package tests
 
 import (
 	"encoding/json"
@@ -30,7 +30,7 @@ type answer struct {
 // startKernel starts the kernel that jupyterPath describes, in an empty folder.
 func startKernel(t testing.TB, jupyterPath string, env ...string) *kernel {
 	t.Helper()
-	script, err := filepath.Abs("testdata/client.py")
+	script, err := filepath.Abs("internal/tests/testdata/client.py")
 	if err != nil {
 		t.Fatal(err)
 	}

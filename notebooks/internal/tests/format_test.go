@@ -1,4 +1,4 @@
-package notebooks
+package tests
 
 import (
 	"encoding/json"
@@ -77,7 +77,7 @@ func writeNotebook(t testing.TB, file string, sources ...string) {
 	writeFile(t, file, data)
 }
 
-// committedNotebooks lists the notebooks under this folder.
+// committedNotebooks lists the notebooks under the working folder.
 func committedNotebooks(t testing.TB) (names []string) {
 	for _, name := range sourceFiles(t) {
 		if name, ok := strings.CutPrefix(name, "notebooks/"); ok && path.Ext(name) == ".ipynb" {
