@@ -25,6 +25,7 @@ type answer struct {
 	Seconds, CPU float64
 	Matches      []string
 	Data         map[string]string
+	Everywhere   []cursorAnswer
 }
 
 // startKernel starts the kernel that jupyterPath describes, in an empty folder.

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+
+	"github.com/oplab/oplab/kernelkit/cli/internal/launcher/internal/explain"
 )
 
 var moduleLine = regexp.MustCompile(`(?m)^module ` + regexp.QuoteMeta(Module) + `\r?$`)
@@ -77,6 +79,9 @@ func build(goPath string, args []string, workspace bool) error {
 		output, err = run("-s -w")
 	}
 	_, _ = os.Stderr.Write(output)
+	if code, _ := os.ReadFile("main.go"); err == nil {
+		fmt.Fprint(os.Stderr, explain.Pitfalls(code))
+	}
 	return err
 }
 

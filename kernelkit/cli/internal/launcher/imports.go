@@ -1,12 +1,10 @@
 package launcher
 
 import (
-	"fmt"
-	"go/parser"
-	"go/scanner"
-	"go/token"
 	"io/fs"
+	"maps"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -58,75 +56,94 @@ func assumedName(importPath string) string {
 	return name
 }
 
-// runGoimports stands in for goimports. The real one then drops the imports
-// that were added in vain, such as one for a variable that is named like a package.
+// runGoimports stands in for goimports, and runs the real one only if a name or an import is left over.
 func runGoimports(args []string) error {
-	if len(args) == 2 && args[0] == "-w" && inCellModule() {
-		if err := seedFile(args[1]); err != nil {
-			return err
-		}
-		// Its search for an unknown name must not reach for the network.
-		if err := os.Setenv("GOPROXY", "off"); err != nil {
-			return err
-		}
+	goimports := filepath.Join(os.Getenv(toolsVariable), "goimports")
+	if len(args) != 2 || args[0] != "-w" || !inCellModule() {
+		return become(goimports, args)
 	}
-	return become(filepath.Join(os.Getenv(toolsVariable), "goimports"), args)
-}
-
-func seedFile(file string) error {
-	code, err := os.ReadFile(file)
-	if err != nil {
+	packages := Packages(os.DirFS(os.Getenv(sourceVariable)))
+	if settled, err := seedProgram(args[1], packages, false); settled || err != nil {
 		return err
 	}
-	return os.WriteFile(file, seedImports(code, Packages(os.DirFS(os.Getenv(sourceVariable)))), 0o644)
+	cmd := exec.Command(goimports, args...)
+	cmd.Env = append(os.Environ(), "GOPROXY=off") // Its search for an unknown name must not reach for the network.
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	if err := cmd.Run(); err != nil {
+		return err
+	}
+	// It drops the import of math for math.pow, and the compiler would then blame the package.
+	_, err := seedProgram(args[1], packages, true)
+	return err
 }
 
-// seedImports imports each of packages that code names before a dot and does not import.
-// The imports go on the package clause's line, so that no other line moves.
-// Code need not parse: completion asks about half-written cells.
-func seedImports(code []byte, packages map[string]string) []byte {
-	files := token.NewFileSet()
-	file, _ := parser.ParseFile(files, "", code, parser.ImportsOnly)
-	if file == nil || file.Name.Name != "main" {
-		return code
+// seedProgram imports the packages that a file uses. It is settled if no name is unknown, and no import unused.
+func seedProgram(name string, packages map[string]string, anyStandard bool) (settled bool, err error) {
+	f, err := readSource(name)
+	if err != nil || f.fault != nil {
+		return false, err
 	}
-	taken := map[string]bool{}
-	for _, spec := range file.Imports {
-		if spec.Name != nil {
-			taken[spec.Name.Name] = true
-		} else if importPath, err := strconv.Unquote(spec.Path.Value); err == nil {
-			taken[assumedName(importPath)] = true
+	used, imported := f.unresolvedQualifiers(), f.imports()
+	if anyStandard {
+		addStandard(packages, used)
+	}
+	settled = true
+	wanted := map[string]string{}
+	for _, name := range used {
+		if importPath, ok := packages[name]; ok {
+			wanted[name] = importPath
+		} else if imported[name] == "" {
+			settled = false
 		}
 	}
-	var added []byte
-	for _, name := range qualifiers(code) {
-		if importPath, ok := packages[name]; ok && !taken[name] {
-			added = fmt.Appendf(added, "; import %q", importPath)
-			taken[name] = true
-		}
+	for name := range imported {
+		settled = settled && (name == "_" || slices.Contains(used, name))
 	}
-	end := files.Position(file.Name.End()).Offset
-	return slices.Concat(code[:end], added, code[end:])
+	return settled, os.WriteFile(name, f.withImports(wanted), 0o644)
 }
 
-// qualifiers lists the names that begin a selector, as x in x.y.z.
-func qualifiers(code []byte) (names []string) {
-	var s scanner.Scanner
-	s.Init(token.NewFileSet().AddFile("", -1, len(code)), code, nil, 0)
-	var previous token.Token
-	var candidate string
-	for {
-		_, tok, text := s.Scan()
-		if tok == token.EOF {
-			return names
+// seedDraft gives the files of a half-typed cell each other's imports, and all those that need no
+// line. With a list that seldom changes, gopls seldom has to load packages.
+func seedDraft(names []string) error {
+	packages := Packages(os.DirFS(os.Getenv(sourceVariable)))
+	var files []sourceFile
+	for _, name := range slices.Backward(names) { // The cell is first, and has the last word.
+		f, err := readSource(name)
+		if err != nil {
+			return err
 		}
-		if tok == token.PERIOD && candidate != "" {
-			names = append(names, candidate)
-		}
-		candidate = ""
-		if tok == token.IDENT && previous != token.PERIOD {
-			candidate = text
-		}
-		previous = tok
+		addStandard(packages, qualifiers(f.code))
+		maps.Copy(packages, f.imports())
+		files = append(files, f)
 	}
+	for _, f := range files {
+		maps.DeleteFunc(packages, func(name, _ string) bool { return f.declares(name) })
+	}
+	for _, f := range files {
+		if err := os.WriteFile(f.name, f.withImports(packages), 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addStandard adds those of names that packages lacks and the standard library has.
+func addStandard(packages map[string]string, names []string) {
+	library := os.DirFS(filepath.Join(os.Getenv(goVariable), "..", "..", "src"))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		for _, parent := range []string{".", "encoding", "math", "os", "image", "container", "text", "unicode", "sync", "runtime"} {
+			if files, _ := fs.Glob(library, path.Join(parent, name, "*.go")); packages[name] == "" && len(files) > 0 {
+				packages[name] = path.Join(parent, name)
+			}
+		}
+	}
+}
+
+// packageFolder returns the folder of a package that the cell imports, or "".
+func packageFolder(importPath string) string {
+	cmd := exec.Command(os.Getenv(goVariable), "list", "-find", "-f", "{{.Dir}}", "--", importPath)
+	cmd.Env = append(os.Environ(), "GOPROXY=off")
+	out, _ := cmd.Output()
+	return strings.TrimSpace(string(out))
 }

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/oplab/oplab/kernelkit/cli/internal/launcher/internal/explain"
 	"github.com/oplab/oplab/kernelkit/internal/tunables"
 )
 
@@ -22,7 +23,15 @@ import (
 const Module = "github.com/oplab/oplab"
 
 // Aliases are the names under which the launcher must be linked, beside itself.
-var Aliases = []string{"go", "goimports", "oplab-imports"}
+var Aliases = []string{"go", "goimports", importsAlias, explainAlias}
+
+const (
+	importsAlias = "oplab-imports"
+	explainAlias = "oplab-explain"
+)
+
+// goplsSettings leave out diagnostics, which nobody reads, and searches that make Tab slow and its list long.
+const goplsSettings = `{"diagnosticsTrigger": "Save", "staticcheck": false, "deepCompletion": false, "completeUnimported": false}`
 
 // The kernel passes its settings to the aliases in these variables.
 const (
@@ -39,8 +48,10 @@ func Main(args []string) int {
 		err = runGo(args[1:])
 	case "goimports":
 		err = runGoimports(args[1:])
-	case "oplab-imports":
-		err = seedFile(args[len(args)-1])
+	case importsAlias:
+		err = seedDraft(args[1:])
+	case explainAlias:
+		err = explain.Filter(os.Stdin, os.Stdout, packageFolder)
 	default:
 		err = runKernel(args[1:])
 	}
@@ -82,6 +93,7 @@ func runKernel(args []string) error {
 	env[goVariable], env[toolsVariable], env[sourceVariable] = *goPath, *tools, *source
 	env["PATH"] = strings.Join([]string{filepath.Dir(self), *tools, os.Getenv("PATH")}, string(os.PathListSeparator))
 	env["CGO_ENABLED"] = "1"
+	env["GONB_IMPORTER"], env["GONB_ERROR_FILTER"], env["GONB_GOPLS_SETTINGS"] = importsAlias, explainAlias, goplsSettings
 	if os.Getenv("OPLAB_HOME") == "" {
 		env["OPLAB_HOME"] = *home
 	}

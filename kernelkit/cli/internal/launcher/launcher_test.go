@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,21 +24,47 @@ func TestPackagesAreThePublicOnes(t *testing.T) {
 	}
 }
 
-func TestSeedImports(t *testing.T) {
+func TestSeedProgram(t *testing.T) {
 	packages := map[string]string{"lab": "x/lab", "rand": "math/rand/v2", "fit": "x/fit"}
-	for code, want := range map[string]string{
-		`var x = lab.A + lab.B + fit.C`:              `; import "x/lab"; import "x/fit"`,
-		"func main() {\nlab.\n}":                     `; import "x/lab"`,
-		`var x = y.lab.A + "fit.C" + rand // rand.N`: ``,
-		"import \"math/rand\"\nvar x = rand.N":       ``,
-		"import lab \"y/other\"\nvar x = lab.N":      ``,
-		"import \"y/go-fit/v3\"\nvar x = fit.N":      ``,
-		"import old \"math/rand\"\nvar x = rand.N":   `; import "math/rand/v2"`,
-		"import (\n\"unclosed\nvar x = lab.N":        `; import "x/lab"`,
+	for _, c := range []struct {
+		code, added string
+		settled     bool
+	}{
+		{`var x = lab.A + lab.b + fit.C`, `; import "x/fit"; import "x/lab"`, true},
+		{`var x = y.lab.A + "fit.C" + rand // rand.N`, ``, false},
+		{"var fit T\nfunc f(lab T) { _ = lab.A + fit.B }", ``, true},
+		{"import \"math/rand\"\nvar x = rand.N", ``, true},
+		{"import lab \"y/other\"\nvar x = lab.N", ``, true},
+		{"import \"y/go-fit/v3\"\nvar x = fit.N", ``, true},
+		{"import old \"math/rand\"\nvar x = rand.N", `; import "math/rand/v2"`, false},
 	} {
-		if got := string(seedImports([]byte("package main\n"+code), packages)); got != "package main"+want+"\n"+code {
-			t.Errorf("got\n%s\nwant %q added", got, want)
+		file := filepath.Join(t.TempDir(), "main.go")
+		write(t, file, "package main\n"+c.code)
+		settled, err := seedProgram(file, packages, false)
+		if got, _ := os.ReadFile(file); err != nil || settled != c.settled || string(got) != "package main"+c.added+"\n"+c.code {
+			t.Errorf("got\n%s\nsettled %v (error %v), want %+v", got, settled, err, c)
 		}
+	}
+}
+
+func TestADraftNeedNotParse(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "main.go", "package main\nimport (\n\"unclosed\nfunc main() {\nfloats.\n}")
+	write(t, "other.go", "package main\nimport r \"math/rand\"\nvar stat int")
+	if err := seedDraft([]string{"main.go", "other.go"}); err != nil {
+		t.Fatal(err)
+	}
+	got, _ := os.ReadFile("main.go")
+	first, _, _ := strings.Cut(string(got), "\n")
+	if !strings.Contains(first, `/floats"`) || !strings.Contains(first, `r "math/rand"`) || strings.Contains(first, `/stat"`) {
+		t.Errorf("the first line is %s", first)
+	}
+}
+
+func write(t *testing.T, file, text string) {
+	t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(text), 0o644)); err != nil {
+		t.Fatal(err)
 	}
 }
 

@@ -1,21 +1,16 @@
 package setup
 
-import (
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
+const (
+	dispatcher = "internal/dispatcher/dispatcher.go"
+	inspect    = "internal/goexec/inspect.go"
+	execCode   = "internal/goexec/execcode.go"
+	composer   = "internal/goexec/composer.go"
+	gopls      = "internal/goexec/goplsclient/goplsclient.go"
+	goplsConn  = "internal/goexec/goplsclient/conn.go"
 )
 
-// patch replaces the one occurrence of old in one of GoNB's files.
-type patch struct{ file, old, new string }
-
-func insertAfter(file, anchor, text string) patch { return patch{file, anchor, anchor + text} }
-
-const dispatcher = "internal/dispatcher/dispatcher.go"
-
 // gonbPatches does what no flag of GoNB's can. docs/using/setup.md gives the reasons.
+// Each paragraph is one change.
 var gonbPatches = []patch{
 	// A program that panics or exits with an error fails its cell.
 	{"internal/jpyexec/jpyexec.go", `_ = kernel.PublishWriteStream(exec.Msg, kernel.StreamStderr, errMsg)`, `
@@ -53,54 +48,94 @@ var cancelled int // how many messages were queued behind a failed cell`),
 	{"internal/goexec/goplsclient/exec.go", `case <-time.After(ConnectTimeout):`, `case <-time.After(100 * time.Millisecond):`},
 	{"internal/goexec/goplsclient/exec.go", "\t<-time.After(ConnectTimeout)\n", "\t<-time.After(50 * time.Millisecond)\n"},
 
-	// A cell that does not parse, as after "plotting.", skips goimports: give it its imports for completion.
-	insertAfter("internal/goexec/inspect.go", `"os"`, `; "os/exec"`),
-	insertAfter("internal/goexec/inspect.go", `klog.V(2).Infof("Ignoring ParseError for auto-complete: %+v", err)`, `
-		_ = exec.Command("oplab-imports", s.CodePath()).Run()`),
+	// Help is about the name, call or literal at the cursor. The search for it could loop for ever.
+	addFile("internal/goexec/helptarget.go"),
+	{inspect, `cursorInCell = adjustCursorForFunctionIdentifier(lines, skipLines, cursorInCell)`,
+		`cursorInCell, found := helpTarget(lines, skipLines, cursorInCell)
+	if !found {
+		return kernel.MIMEMap{}, nil
+	}`},
 
-	// gopls counts columns in UTF-16 units, GoNB in bytes: completion failed after an α.
-	{"internal/goexec/inspect.go", `matches, replaceLength, err = s.gopls.Complete(`,
-		`before := cellLines[cursorLine][:cursorCol]
-	cursorInFile.Col -= len(before) - len(utf16.Encode([]rune(before)))
-	matches, replaceLength, err = s.gopls.Complete(`},
-}
-
-// copyPatched copies GoNB's source, less its documents, into dir and patches it.
-func copyPatched(dir string, original fs.FS, patches []patch) error {
-	err := fs.WalkDir(original, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case name == "docs" || name == "examples":
-			return fs.SkipDir
-		case entry.IsDir():
-			return os.MkdirAll(filepath.Join(dir, name), 0o755)
-		}
-		data, err := fs.ReadFile(original, name)
-		if err != nil {
-			return err
-		}
-		return os.WriteFile(filepath.Join(dir, name), data, 0o644)
-	})
+	// Help and completion see a half-typed cell as it is, with its imports, and count columns as gopls does.
+	addFile("internal/goexec/draft.go"),
+	{inspect, `cellId := -1 // Inspect doesn't…	// Query`, `cursorInFile, err := s.composeDraft(lines, skipLines, cursorInCell)
+	defer os.Remove(s.AlternativeDefinitionsPath())
 	if err != nil {
-		return err
+		return
 	}
-	for _, p := range patches {
-		if err := p.apply(dir); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
-func (p patch) apply(dir string) error {
-	file := filepath.Join(dir, p.file)
-	text, err := os.ReadFile(file)
+	// Query`},
+	{inspect, `cellId := -1 // AutoComplete doesn't…	// Query`, `cursorInFile, err := s.composeDraft(cellLines, skipLines, Cursor{cursorLine, cursorCol})
+	defer os.Remove(s.AlternativeDefinitionsPath())
 	if err != nil {
-		return err
+		return
 	}
-	if n := strings.Count(string(text), p.old); n != 1 {
-		return fmt.Errorf("GoNB's %s holds %q %d times, and its patch needs it once", p.file, p.old, n)
+
+	// Query`},
+	{inspect, `replaceStr := cellLines…-= replaceLengthUTF16`, `reply.CursorStart -= replaceLength`},
+	{inspect, `"unicode/utf16"`, ``},
+
+	// Where gopls knows nothing, as in a comment or of an undeclared name, the answer is empty and no error.
+	{gopls, `	var results []lsp.Location…	hover, err :=`, `	hover, err :=`},
+	{gopls, `if hover.Contents.Kind != lsp.Markdown {`, `if hover.Contents.Kind != lsp.Markdown && hover.Contents.Value != "" {`},
+	{inspect, `	messages := s.gopls.ConsumeMessages()…	// Return MIMEMap`, `	if err != nil || desc == "" {
+		klog.V(1).Infof("No help from gopls: %v", err)
+		return kernel.MIMEMap{}, nil
 	}
-	return os.WriteFile(file, []byte(strings.Replace(string(text), p.old, p.new, 1)), 0o644)
+
+	// Return MIMEMap`},
+	{inspect, `		err = errors.Cause(err)
+		return`, `		klog.V(1).Infof("No completion from gopls: %v", err)
+		return nil`},
+	{inspect, `"strings"`, ``},
+
+	// A file that is written again with the same text, as when only the cursor has moved, is not checked anew.
+	{gopls, `if foundInCache && foundInFile && fileInfo.ModTime() == content.ContentTime {`,
+		`if text, _ := os.ReadFile(filePath); foundInCache && foundInFile && string(text) == content.Content {`},
+
+	// The environment may give gopls its settings, and gopls may be slow to answer on a cold cache.
+	insertAfter(goplsConn, `"net"`, `; "cmp"; "os"`),
+	insertAfter(goplsConn, `ProcessID: 0,`, `
+		InitializationOptions: json.RawMessage(cmp.Or(os.Getenv("GONB_GOPLS_SETTINGS"), "{}")),`),
+	{goplsConn, `CommunicationTimeout = 8000 * time.Millisecond`, `CommunicationTimeout = 30 * time.Second`},
+
+	// Half-typed special commands do not end the kernel: "% ", "%exec", and many "%%" lines.
+	{"internal/specialcmd/specialcmd.go", `for cmdStr[0] == ' ' || cmdStr[0] == '\t' {`, `for cmdStr != "" && (cmdStr[0] == ' ' || cmdStr[0] == '\t') {`},
+	insertAfter(composer, `none given in line %d: %q", ii, line)`, `
+				return`),
+	{composer, `make([]int, len(lines)+5)`, `make([]int, 4*len(lines)+5)`},
+
+	// Errors inside a function know their cell and line: the map of lines was shadowed.
+	{composer, `tmpCursor, fileToCellIdAndLine := funcDecl.Comments.Render(`, `var tmpCursor Cursor
+		tmpCursor, fileToCellIdAndLine = funcDecl.Comments.Render(`},
+
+	// A program that the environment names may rewrite the compiler's messages, and the report of a crash.
+	addFile("internal/goexec/errorfilter.go"),
+	insertAfter("internal/goexec/goexec.go", `type State struct {`, `
+	history cellHistory`),
+	insertAfter(execCode, `defer s.PostExecuteCell()`, `
+	s.history.add(cellId, lines)`),
+	insertAfter("internal/goexec/errorpublish.go", `errorMsg string, err error) error {`, `
+	if filtered := s.filterError(errorMsg, fileToCellIdAndLine, err); filtered != nil {
+		return filtered
+	}`),
+	{execCode, `err := jpyexec.New(msg,`, `crash := &crashCatcher{to: stderrWithAnnotator}
+	err := jpyexec.New(msg,`},
+	{execCode, `WithStderr(stderrWithAnnotator)`, `WithStderr(crash)`},
+	{execCode, `compiled cell: %+v", msg)
+	}
+	return err`, `compiled cell: %+v", msg)
+	}
+	return s.explainCrash(crash, fileToCellIdAndLine, err)`},
+	insertAfter(execCode, `return errors.Wrapf(err, "failed to run %q", cmd)
+	}`, `
+	if warnings := s.filterOutput(string(output), fileToCellIdAndLines); warnings != "" {
+		_ = kernel.PublishWriteStream(msg, kernel.StreamStderr, warnings)
+	}`),
+
+	// JupyterLab copies the language's description into each notebook that it opens. With Go's version
+	// in it the notebook would be changed at once, and an empty lexer makes exports colour Go as Python.
+	{"internal/kernel/messages.go", `type KernelLanguageInfo struct {…}`, "type KernelLanguageInfo struct {\n" +
+		"Name string `json:\"name\"`\nVersion string `json:\"-\"`\nMIMEType string `json:\"mimetype\"`\n" +
+		"FileExtension string `json:\"file_extension\"`\n}"},
 }

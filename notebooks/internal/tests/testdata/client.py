@@ -10,6 +10,7 @@ from jupyter_client.blocking.client import BlockingKernelClient
 from jupyter_client.manager import KernelManager
 
 PATIENCE = 900  # seconds
+HANG = 120  # for help and completion
 
 
 def processor_time(manager: KernelManager) -> float:
@@ -43,6 +44,17 @@ def execute(manager: KernelManager, client: BlockingKernelClient, cells: list[st
     return list(results.values())
 
 
+def everywhere(client: BlockingKernelClient, cell: str) -> list[dict[str, Any]]:
+    """Asks for help and for completion at each position of the cursor."""
+    replies = []
+    for cursor in range(len(cell) + 1):
+        position = len(cell[:cursor].encode("utf-16-le")) // 2
+        helped = client.inspect(cell, position, reply=True, timeout=HANG)["content"]
+        completed = client.complete(cell, position, reply=True, timeout=HANG)["content"]
+        replies.append({"help": helped, "completion": completed, "position": position})
+    return replies
+
+
 def answer(manager: KernelManager, client: BlockingKernelClient, request: dict[str, Any]) -> dict[str, Any]:
     if request["op"] == "restart":
         manager.restart_kernel()
@@ -52,9 +64,11 @@ def answer(manager: KernelManager, client: BlockingKernelClient, request: dict[s
         start, used = time.monotonic(), processor_time(manager)
         cells = execute(manager, client, request["cells"], request["stop_at"])
         return {"cells": cells, "seconds": time.monotonic() - start, "cpu": processor_time(manager) - used}
+    if request["op"] == "everywhere":
+        return {"everywhere": everywhere(client, request["cells"][0])}
     ask = getattr(client, request["op"])  # complete or inspect, at the cursor ‸
     before, after = request["cells"][0].split("‸")
-    return dict(ask(before + after, len(before), reply=True, timeout=PATIENCE)["content"])
+    return dict(ask(before + after, len(before), reply=True, timeout=HANG)["content"])
 
 
 def main() -> None:
