@@ -33,9 +33,10 @@ func TestOddPathOfflineAndThenWithoutTheCheckout(t *testing.T) {
 	// This file is not in the binary, so only a cell that uses the checkout finds it.
 	writeFile(t, filepath.Join(clone, "solvers", "mine", "mine.go"), []byte("package mine\n\nconst Word = \"edited\"\n"))
 	file := filepath.Join(root, "première.ipynb")
-	writeNotebook(t, file, mittagLeffler, "%%\nfmt.Print(mine.Word)")
+	const word = "%%\nfmt.Print(mine.Word)"
+	writeNotebook(t, file, mittagLeffler, word, `!echo 'package mine; const Word = " again"' > "$OPLAB_KERNEL_SOURCE/solvers/mine/mine.go"`, word)
 	succeed(t, command(clone, env, binary, "run", file))
-	if got := readNotebook(t, file).printed(); got != mittagLefflerValue+"edited" {
+	if got := readNotebook(t, file).printed(); got != mittagLefflerValue+"edited again" {
 		t.Errorf("in the checkout the notebook printed %q", got)
 	}
 	succeed(t, command(clone, env, binary, "install", "--prefix", prefix))

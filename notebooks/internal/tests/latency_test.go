@@ -2,6 +2,7 @@ package tests
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,9 +11,11 @@ import (
 	"time"
 )
 
-// BenchmarkEditedCell times a warm cell after an edit, in oplab's kernel and in stock GoNB by turns.
+var baseline = flag.String("baseline", "e3c0fa7", "the commit whose kernel BenchmarkEditedCell compares with")
+
+// BenchmarkEditedCell times a warm cell after an edit, by turns in oplab's kernel, in that of an earlier commit, and in stock GoNB.
 // "stock" gets the same cell, and "stock+imports" has import lines too, which spare it a search.
-// It reports medians of wall and processor seconds. Use -benchtime 7x.
+// It reports medians of wall and processor seconds, and of the ratio to the baseline in each turn. Use -benchtime 7x.
 func BenchmarkEditedCell(b *testing.B) {
 	const figure = `%%
 t := fractional.Uniform(1, 50)
@@ -26,7 +29,7 @@ kernelkit.Show(plotting.Lines{Series: []plotting.Series{decay}})
 	kernels := []struct {
 		name string
 		*kernel
-	}{{"oplab", startKernel(b, installed(b).JupyterPath)}, {"stock", stock}, {"stock+imports", withImports}}
+	}{{"oplab", startKernel(b, installed(b).JupyterPath)}, {"baseline", startBaseline(b)}, {"stock", stock}, {"stock+imports", withImports}}
 	for _, cell := range []struct{ name, code string }{
 		{"solvers+plots", figure},
 		// Training is linked, but does not run.
@@ -47,6 +50,8 @@ kernelkit.Show(plotting.Lines{Series: []plotting.Series{decay}})
 					samples[k.name+"-s"] = append(samples[k.name+"-s"], a.Seconds)
 					samples[k.name+"-cpu-s"] = append(samples[k.name+"-cpu-s"], a.CPU)
 				}
+				turn := len(samples["oplab-s"]) - 1
+				samples["oplab/baseline"] = append(samples["oplab/baseline"], samples["oplab-s"][turn]/samples["baseline-s"][turn])
 			}
 			b.ReportMetric(0, "ns/op")
 			for unit, values := range samples {
@@ -55,6 +60,21 @@ kernelkit.Show(plotting.Lines{Series: []plotting.Series{decay}})
 			}
 		})
 	}
+}
+
+// startBaseline starts the kernel of an earlier commit, on that commit's packages.
+func startBaseline(b *testing.B) *kernel {
+	dir := b.TempDir()
+	archive := filepath.Join(dir, "source.tar")
+	if _, err := output(command("..", nil, "git", "archive", "-o", archive, *baseline)); err != nil {
+		b.Fatalf("name a commit of this checkout with -baseline: %v", err)
+	}
+	succeed(b, command(dir, nil, "tar", "-xf", archive))
+	var in installation
+	if err := json.Unmarshal(succeed(b, command(dir, nil, "go", "run", ".", "setup", "--json")), &in); err != nil {
+		b.Fatal(err)
+	}
+	return startKernel(b, in.JupyterPath)
 }
 
 // startStockGoNB starts the same GoNB without patches or launcher. It gets

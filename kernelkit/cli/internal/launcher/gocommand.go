@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/oplab/oplab/kernelkit/cli/internal/launcher/internal/explain"
 )
@@ -25,7 +26,7 @@ func runGo(args []string) error {
 	workspace := err == nil
 	switch {
 	case len(args) == 3 && args[0] == "mod" && args[1] == "init":
-		return seedModule(".", args[2], os.Getenv(sourceVariable))
+		return SeedModule(".", args[2], os.Getenv(sourceVariable), os.Getenv(xlaVariable))
 	case !workspace && (slices.Equal(args, []string{"get"}) || slices.Equal(args, []string{"get", "-t"})):
 		return nil // It would use the network in every cell. The build fetches what is missing.
 	case len(args) > 1 && (args[0] == "build" && args[1] == "-o" || args[0] == "test" && args[1] == "-c"):
@@ -34,8 +35,25 @@ func runGo(args []string) error {
 	return become(goPath, args)
 }
 
-// seedModule writes a go.mod and go.sum with all of oplab's requirements, and oplab itself from source.
-func seedModule(dir, name, source string) error {
+// XLAModule is the module that cells get a lighter copy of.
+const XLAModule = "github.com/gomlx/go-xla"
+
+// CompileFlag leaves out debugging data, which the linker would read only to drop them.
+const CompileFlag = "-gcflags=all=-dwarf=false"
+
+type replacement struct{ module, folder string }
+
+// replacements lists those of a cell's module. Xla is VERSION=FOLDER, or empty.
+func replacements(source, xla string) []replacement {
+	list := []replacement{{Module, source}}
+	if version, folder, ok := strings.Cut(xla, "="); ok {
+		list = append(list, replacement{XLAModule + " " + version, folder})
+	}
+	return list
+}
+
+// SeedModule writes a cell's go.mod and go.sum, with all of oplab's requirements, and oplab itself from source.
+func SeedModule(dir, name, source, xla string) error {
 	mod, err := os.ReadFile(filepath.Join(source, "go.mod"))
 	if err != nil {
 		return err
@@ -47,25 +65,51 @@ func seedModule(dir, name, source string) error {
 	mod = moduleLine.ReplaceAllLiteral(mod, []byte("module "+name))
 	// GoNB watches every file behind a one-line replace, and opens each in gopls.
 	// It overlooks a block, and the comment keeps go from folding the block into a line.
-	mod = fmt.Appendf(mod, "\nrequire %s v0.0.0\n\nreplace (\n\t%[1]s => %q\n// oplab's source\n)\n", Module, source)
+	mod = fmt.Appendf(mod, "\nrequire %s v0.0.0\n\nreplace (\n", Module)
+	for _, r := range replacements(source, xla) {
+		mod = fmt.Appendf(mod, "\t%s => %q\n", r.module, r.folder)
+	}
+	mod = append(mod, "// set by oplab\n)\n"...)
 	if err := os.WriteFile(filepath.Join(dir, "go.sum"), sum, 0o644); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, "go.mod"), mod, 0o644)
 }
 
-// build runs "go build" or "go test -c" with the quickest link. Linking is most of a cell's delay.
-func build(goPath string, args []string, workspace bool) error {
+// build makes a cell's program, by the shortcut if it can, and then warns of the cell's pitfalls.
+func build(goPath string, args []string, workspace bool) (err error) {
+	s, made := newShortcut(args), false
+	if s != nil {
+		made, err = s.take()
+	}
+	if !made && err == nil {
+		_ = os.Remove(recordedFile)
+		if err = buildWithGo(goPath, args, workspace, s != nil); err == nil && s != nil {
+			s.learn()
+		}
+	}
+	if code, _ := os.ReadFile("main.go"); err == nil {
+		fmt.Fprint(os.Stderr, explain.Pitfalls(code))
+	}
+	return err
+}
+
+// toolEnvironment spares the compiler and the linker most of their garbage collections.
+func toolEnvironment() []string { return append([]string{"GOGC=400"}, os.Environ()...) }
+
+// buildWithGo runs "go build" or "go test -c" with the quickest link. Linking is most of a cell's delay.
+func buildWithGo(goPath string, args []string, workspace, record bool) error {
 	run := func(ldflags string) ([]byte, error) {
 		// Ours come first, so that flags from %goflags override them.
-		flags := []string{args[0], "-buildvcs=false", "-ldflags=" + ldflags}
+		flags := []string{args[0], "-buildvcs=false", CompileFlag, "-ldflags=" + ldflags}
 		if !workspace {
 			flags = append(flags, "-mod=mod")
 		}
-		cmd := exec.Command(goPath, append(flags, args[1:]...)...)
-		if os.Getenv("GOGC") == "" {
-			cmd.Env = append(os.Environ(), "GOGC=400")
+		if record {
+			flags = append(flags, "-toolexec="+recordAlias)
 		}
+		cmd := exec.Command(goPath, append(flags, args[1:]...)...)
+		cmd.Env = toolEnvironment()
 		return cmd.CombinedOutput()
 	}
 	// Go's own linker handles go-xla's C code on this platform, but not all that a user may import.
@@ -79,9 +123,6 @@ func build(goPath string, args []string, workspace bool) error {
 		output, err = run("-s -w")
 	}
 	_, _ = os.Stderr.Write(output)
-	if code, _ := os.ReadFile("main.go"); err == nil {
-		fmt.Fprint(os.Stderr, explain.Pitfalls(code))
-	}
 	return err
 }
 

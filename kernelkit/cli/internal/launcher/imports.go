@@ -21,6 +21,9 @@ var outside = []string{
 	"os", "path/filepath", "slices", "sort", "strconv", "strings", "sync", "testing", "time",
 }
 
+// roots are the folders of oplab's source that hold packages for cells.
+var roots = []string{"solvers", "plotting", "operators", "kernelkit"}
+
 // Packages maps each name that a cell may use without an import line to its
 // import path: oplab's public packages in source, and a few of others.
 func Packages(source fs.FS) map[string]string {
@@ -28,7 +31,7 @@ func Packages(source fs.FS) map[string]string {
 	for _, importPath := range outside {
 		packages[assumedName(importPath)] = importPath
 	}
-	for _, root := range []string{"solvers", "plotting", "operators", "kernelkit"} {
+	for _, root := range roots {
 		_ = fs.WalkDir(source, root, func(file string, entry fs.DirEntry, err error) error {
 			if err != nil {
 				return nil // What cannot be read cannot be imported.

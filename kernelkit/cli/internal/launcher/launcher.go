@@ -2,7 +2,7 @@
 // goimports, "go get" and "go build" from PATH. The launcher puts links to itself
 // first on PATH under those names, and so supplies go.mod, imports and link flags.
 //
-// It runs three times a cell, so it imports next to nothing.
+// It runs several times a cell, so it imports next to nothing.
 package launcher
 
 import (
@@ -23,11 +23,12 @@ import (
 const Module = "github.com/oplab/oplab"
 
 // Aliases are the names under which the launcher must be linked, beside itself.
-var Aliases = []string{"go", "goimports", importsAlias, explainAlias}
+var Aliases = []string{"go", "goimports", importsAlias, explainAlias, recordAlias}
 
 const (
 	importsAlias = "oplab-imports"
 	explainAlias = "oplab-explain"
+	recordAlias  = "oplab-record"
 )
 
 // goplsSettings leave out diagnostics, which nobody reads, and searches that make Tab slow and its list long.
@@ -38,6 +39,7 @@ const (
 	goVariable     = "OPLAB_KERNEL_GO"
 	toolsVariable  = "OPLAB_KERNEL_TOOLS"
 	sourceVariable = "OPLAB_KERNEL_SOURCE"
+	xlaVariable    = "OPLAB_KERNEL_XLA"
 )
 
 // Main acts as the program that args[0] names, and returns its exit status.
@@ -52,6 +54,8 @@ func Main(args []string) int {
 		err = seedDraft(args[1:])
 	case explainAlias:
 		err = explain.Filter(os.Stdin, os.Stdout, packageFolder)
+	case recordAlias:
+		err = runRecorded(args[1:])
 	default:
 		err = runKernel(args[1:])
 	}
@@ -73,6 +77,7 @@ func runKernel(args []string) error {
 	home := flags.String("home", "", "oplab's home, unless OPLAB_HOME is set")
 	source := flags.String("source", "", "oplab's source")
 	spare := flags.String("spare-source", "", "a copy of the source, for when the first is gone")
+	xla := flags.String("go-xla", "", "VERSION=FOLDER of the copy of go-xla that cells use")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
@@ -90,7 +95,7 @@ func runKernel(args []string) error {
 		return err
 	}
 	env := tunables.Environment(os.Getenv)
-	env[goVariable], env[toolsVariable], env[sourceVariable] = *goPath, *tools, *source
+	env[goVariable], env[toolsVariable], env[sourceVariable], env[xlaVariable] = *goPath, *tools, *source, *xla
 	env["PATH"] = strings.Join([]string{filepath.Dir(self), *tools, os.Getenv("PATH")}, string(os.PathListSeparator))
 	env["CGO_ENABLED"] = "1"
 	env["GONB_IMPORTER"], env["GONB_ERROR_FILTER"], env["GONB_GOPLS_SETTINGS"] = importsAlias, explainAlias, goplsSettings

@@ -80,7 +80,7 @@ func TestOnlyAFailedLinkIsTriedAgain(t *testing.T) {
 			t.Fatal(err)
 		}
 		t.Setenv("FAULT", c.fault)
-		err := build(fake, []string{"build", "-o", "cell"}, false)
+		err := buildWithGo(fake, []string{"build", "-o", "cell"}, false, false)
 		log, _ := os.ReadFile(fake + ".log")
 		if !strings.Contains(string(log), "internal") {
 			t.Skip("this platform always uses the system's linker")

@@ -27,15 +27,23 @@ const launcherPackage = "kernelkit/cli/internal/launcher"
 
 // warmBuildCache compiles the packages that cells use, so that the first cell is quick and needs no network.
 // It runs at every set-up: Go may have trimmed its cache, and a checkout changes.
-func warmBuildCache(ctx context.Context, compiler toolchain, source string, progress io.Writer) error {
+func warmBuildCache(ctx context.Context, compiler toolchain, source, xla string, progress io.Writer) error {
+	dir, err := os.MkdirTemp("", "oplab-cell")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if err := launcher.SeedModule(dir, "cell", source, xla); err != nil {
+		return err
+	}
 	packages := slices.Sorted(maps.Values(launcher.Packages(os.DirFS(source))))
-	build := compiler.command(ctx, source, append([]string{"build", "-buildvcs=false"}, packages...)...)
+	build := compiler.command(ctx, dir, append([]string{"build", "-mod=mod", "-buildvcs=false", launcher.CompileFlag}, packages...)...)
 	return provision.Run(ctx, build, progress, "compiling the packages that cells use")
 }
 
 // installKernel builds the launcher, and describes the kernel in a folder of
 // its own: checkouts that share a home each have their own kernel.
-func (in *Installation) installKernel(ctx context.Context, compiler toolchain, spareSource string, progress io.Writer) error {
+func (in *Installation) installKernel(ctx context.Context, compiler toolchain, spareSource, xla string, progress io.Writer) error {
 	key, err := treeKey(os.DirFS(filepath.Join(in.Source, launcherPackage)))
 	if err != nil {
 		return err
@@ -56,7 +64,7 @@ func (in *Installation) installKernel(ctx context.Context, compiler toolchain, s
 	}
 	in.Kernel = []string{
 		program, "-go", compiler.path(), "-tools", in.Tools, "-home", in.Home, "-source", in.Source, "-spare-source", spareSource,
-		"--", "-kernel", "{connection_file}",
+		"-go-xla", xla, "--", "-kernel", "{connection_file}",
 	}
 	in.JupyterPath = filepath.Join(in.Home, "jupyter", "paths", provision.Key(in.Kernel...))
 	_, err = in.Register(in.JupyterPath)

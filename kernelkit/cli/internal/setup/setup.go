@@ -79,10 +79,14 @@ func All(ctx context.Context, options Options) (*Installation, error) {
 		if in.Tools, err = installTools(ctx, compiler, options.Progress); err != nil {
 			return err
 		}
-		if err := warmBuildCache(ctx, compiler, in.Source, options.Progress); err != nil {
+		xla, err := installLightXLA(ctx, compiler, in.Source, options.Progress)
+		if err != nil {
 			return err
 		}
-		return in.installKernel(ctx, compiler, spare, options.Progress)
+		if err := warmBuildCache(ctx, compiler, in.Source, xla, options.Progress); err != nil {
+			return err
+		}
+		return in.installKernel(ctx, compiler, spare, xla, options.Progress)
 	})
 	if err := group.Wait(); err != nil {
 		return nil, err
