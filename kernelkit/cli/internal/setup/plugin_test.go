@@ -25,7 +25,7 @@ func TestChoiceOfPlugin(t *testing.T) {
 		want      string
 	}{
 		{"", "", cpu, "cpu"}, {"", "", gpu, "cuda"}, {"cpu", "", gpu, "cpu"}, {"cuda", file, cpu, "cuda"},
-		{"", "", mac, "--plugin FILE"}, {"absent.so", "", cpu, "absent.so is not a file"},
+		{"cuda", "", mac, "no CUDA"}, {"absent.so", "", cpu, "absent.so is not a file"},
 		{"", file, mac, file}, {"", "", cpu, "cpu"}, // The variable is not remembered,
 		{file, "", mac, file}, {"", "", gpu, file}, // but the flag is.
 		{"auto", "", gpu, "cuda"},
