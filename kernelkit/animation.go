@@ -29,11 +29,15 @@ type Animation struct {
 
 const animationDPI = 96
 
-// Save writes the animation to a .gif file, and creates missing folders.
+// Save writes the animation to a .gif file, and creates missing folders, as the function [Save] does.
 func (a Animation) Save(path string) error {
 	if !strings.EqualFold(filepath.Ext(path), ".gif") {
 		return fmt.Errorf("cannot save an Animation as %q: end the name in .gif", path)
 	}
+	return Save(path, a)
+}
+
+func (a Animation) write(path string) error {
 	movie, _, err := a.encode()
 	if err != nil {
 		return err

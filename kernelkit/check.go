@@ -1,16 +1,21 @@
 package kernelkit
 
 import (
+	"bytes"
 	"fmt"
 	"html"
 	"math"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/oplab/oplab/kernelkit/internal/display"
 )
 
-// Check shows a claim with a tick and the values measured for it. A false claim fails the cell.
+// Check shows a claim with a tick and the values measured for it. A false claim
+// gets a cross, and a notebook goes on, as the reader may have changed a setting on
+// purpose; `oplab run` then fails. Outside a notebook a false claim ends the program.
 //
 //	kernelkit.Check("the scheme has order 2 − α", math.Abs(order-1.5) < 0.1, order)
 func Check(claim string, holds bool, measured ...any) {
@@ -29,7 +34,9 @@ func require(ifTrue verdict, claim string, holds bool, detail string) {
 		return
 	}
 	failed.show(claim, detail)
-	MustDo(fmt.Errorf("this check failed: %s", claim))
+	if !InNotebook() {
+		MustDo(fmt.Errorf("this check failed: %s", claim))
+	}
 }
 
 // CheckAccuracy is [Check] for a claim that needs a well-trained model. With
@@ -43,8 +50,8 @@ func CheckAccuracy(claim string, holds bool, measured ...any) {
 }
 
 // CheckExercise compares a reader's answer with the right one, without showing
-// the latter. NaN or an empty list is no answer yet, and shows "not checked". An
-// answer is right if ‖got − want‖₂ ≤ tolerance·‖want‖₂ (or ≤ tolerance, if want is
+// the latter. A stub's math.NaN() or an empty list is no answer yet, and shows "not
+// checked". An answer is right if ‖got − want‖₂ ≤ tolerance·‖want‖₂ (or ≤ tolerance, if want is
 // zero). A wrong one shows the hint, and the notebook goes on.
 func CheckExercise[T float64 | []float64](task string, got, want T, tolerance float64, hint string) {
 	result, detail := grade(asList(got), asList(want), tolerance)
@@ -65,6 +72,9 @@ func grade(got, want []float64, tolerance float64) (verdict, string) {
 	answered := false
 	for _, v := range got {
 		answered = answered || !math.IsNaN(v)
+	}
+	if !answered && slices.ContainsFunc(got, computedNaN) {
+		return wrong, "your answer is NaN, as 0/0 and the root or logarithm of a negative number are"
 	}
 	if !answered {
 		return skipped, "not checked: no answer yet"
@@ -88,12 +98,23 @@ func grade(got, want []float64, tolerance float64) (verdict, string) {
 	return wrong, "not right yet: the relative error is " + shortNumber(difference, 2)
 }
 
+// computedNaN reports whether a NaN surely is not a stub's. Arithmetic on x86 makes one with
+// other bits than math.NaN(). Package math does not, so a cell's source must settle the rest.
+func computedNaN(v float64) bool {
+	const fromArithmetic = 0xFFF8 << 48
+	if math.Float64bits(v) == fromArithmetic {
+		return true
+	}
+	source, err := os.ReadFile(filepath.Join(os.Getenv("GONB_TMP_DIR"), "main.go"))
+	return InNotebook() && err == nil && !bytes.Contains(source, []byte("NaN()"))
+}
+
 type verdict struct{ class, mark, color string }
 
 var (
 	passed   = verdict{"passed", "✓", "#009e73"}
 	recorded = verdict{"recorded", "▤", "#0072b2"}
-	failed   = verdict{"failed", "✗", "#d32f2f"}
+	failed   = verdict{"failed", "✗", "#d32f2f"} // oplab run looks for this class
 	wrong    = verdict{"wrong", "✗", "#e6a000"}
 	skipped  = verdict{"skipped", "○", "#8c8c8c"}
 )

@@ -3,8 +3,11 @@ package kernelkit
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -35,15 +38,33 @@ func MustDo(err error) {
 	if err == nil {
 		return
 	}
-	message, status := "Error: "+err.Error(), 1
+	message, status := errorText(err), 1
 	if errors.Is(err, context.Canceled) {
 		message, status = "Stopped: "+err.Error(), exitStopped
 		if err.Error() == context.Canceled.Error() {
 			message = "Stopped."
 		}
 	}
-	display.Println(os.Stderr, message)
+	if _, shown := err.(shownError); !shown {
+		display.Println(os.Stderr, message)
+	}
 	os.Exit(status)
+}
+
+// shownError is an error that the cell has displayed already.
+type shownError struct{ error }
+
+func (e shownError) Unwrap() error { return e.error }
+
+// errorText also says where a missing file was looked for, since a cell's folder is not in sight.
+func errorText(err error) string {
+	text := "Error: " + err.Error()
+	if missing, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(missing, fs.ErrNotExist) {
+		if path, err := filepath.Abs(missing.Path); err == nil && !strings.Contains(text, path) {
+			text += " (looked for " + path + ")"
+		}
+	}
+	return text
 }
 
 // Context returns the context that Stop, Ctrl-C or the end of the kernel cancels.

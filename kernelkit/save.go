@@ -9,6 +9,7 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/oplab/oplab/kernelkit/internal/display"
 	"github.com/oplab/oplab/operators/device/disk"
 	"github.com/oplab/oplab/plotting"
 )
@@ -17,7 +18,23 @@ import (
 // .csv, .md or .tex file, or its animations to a .gif. Item is anything that [Show]
 // takes; a slider gives its first frame.
 // Several go to numbered files: maps-1.pdf, maps-2.pdf.
+//
+// A path may begin with ~/ for the home folder. In a cell Save also shows the file's
+// path, or its error, so it needs no [MustDo] unless a failure should end the cell.
 func Save(path string, item any) error {
+	err := save(path, item)
+	if err != nil && InNotebook() {
+		display.Println(os.Stderr, errorText(err))
+		return shownError{err}
+	}
+	return err
+}
+
+func save(path string, item any) error {
+	path, err := expandHome(path)
+	if err != nil {
+		return err
+	}
 	extension := filepath.Ext(path)
 	kind := map[string]string{".png": "figure", ".svg": "figure", ".pdf": "figure", ".csv": "table", ".md": "table", ".tex": "table",
 		".gif": "moving figure"}[strings.ToLower(extension)]
@@ -41,25 +58,51 @@ func Save(path string, item any) error {
 			found = append(found, table.Save)
 		}
 		if animation, ok := part.(Animation); ok && kind == "moving figure" {
-			found = append(found, animation.Save)
+			found = append(found, animation.write)
 		}
 		return nil
 	}
 	if err := walk(item, 0, collect); err != nil {
 		return err
 	}
-	switch len(found) {
-	case 0:
+	if len(found) == 0 {
 		return fmt.Errorf("cannot save %q: %s is for a %s, and this %T holds none", path, extension, kind, item)
-	case 1:
-		return found[0](path)
 	}
-	for i, save := range found {
-		if err := save(fmt.Sprintf("%s-%d%s", strings.TrimSuffix(path, extension), i+1, extension)); err != nil {
+	for i, write := range found {
+		file := path
+		if len(found) > 1 {
+			file = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(path, extension), i+1, extension)
+		}
+		if err := write(file); err != nil {
 			return err
+		}
+		if InNotebook() {
+			display.Send("", display.Output{Text: "Saved " + fromNotebook(file)})
 		}
 	}
 	return nil
+}
+
+// expandHome reads a leading ~ as a shell would, so that no folder of that name is made.
+func expandHome(path string) (string, error) {
+	rest, ok := strings.CutPrefix(path, "~/")
+	if !ok {
+		return path, nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("cannot save %q: %w", path, err)
+	}
+	return filepath.Join(home, rest), nil
+}
+
+// fromNotebook makes a path absolute, unless it starts from the notebook's folder.
+func fromNotebook(path string) string {
+	absolute, err := filepath.Abs(path)
+	if err != nil || absolute == filepath.Join(os.Getenv("GONB_DIR"), path) {
+		return path
+	}
+	return absolute
 }
 
 // Save writes the view's figures or tables, as the function [Save] does.

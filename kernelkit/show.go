@@ -2,8 +2,8 @@
 // progress bars, sliders and checks. Outside a notebook the same calls print
 // text and write image files.
 //
-// [Show], [Must] and the checks end the program on an error, which fails the
-// cell. They are for cells and scripts; a library returns a [View] instead.
+// [Show] and [Must] end the program on an error, which fails the cell.
+// They are for cells and scripts; a library returns a [View] instead.
 package kernelkit
 
 import (

@@ -124,7 +124,7 @@ func TestChecks(t *testing.T) {
 		Check("false", false, 2)
 		Show("after")
 	})
-	run.wantExit(t, 1, "Error: this check failed: false\n")
+	run.wantExit(t, 0, "")
 	wantText(t, run.all(protocol.MIMETextPlain), `○ small (not checked at the smoke preset; 6.80e-4)
 ○ a (not checked: no answer yet)
 ○ b (not checked: no answer yet)
@@ -134,11 +134,44 @@ func TestChecks(t *testing.T) {
 ✓ f (right)
 ▤ kept (read from a record; 3)
 ✗ false (2)
+after
 `)
 }
 
-func TestAccuracyIsCheckedAtOtherPresets(t *testing.T) {
-	fakeKernel{env: []string{"OPLAB_PRESET=quick"}}.run(t, func() { CheckAccuracy("small", false) }).wantExit(t, 1, "Error: this check failed: small\n")
+func TestAFalseClaimEndsAProgramOutsideANotebook(t *testing.T) {
+	fakeKernel{absent: true, env: []string{"OPLAB_PRESET=quick"}}.run(t, func() { CheckAccuracy("small", false) }).
+		wantExit(t, 1, "Error: this check failed: small\n")
+}
+
+func TestANaNThatWasComputedIsAWrongAnswer(t *testing.T) {
+	run := fakeKernel{env: []string{"GONB_TMP_DIR=."}}.run(t, func() {
+		MustDo(os.WriteFile("main.go", []byte("return math.NaN()"), 0o644))
+		CheckExercise("stub", 2*math.NaN(), 1, 0, "")
+		CheckExercise("0/0 on x86", math.Float64frombits(0xFFF8<<48), 1, 0, "")
+		MustDo(os.WriteFile("main.go", []byte("return math.Pow(-1, 0.5)"), 0o644))
+		CheckExercise("root", math.Pow(-1, 0.5), 1, 0, "think")
+	})
+	wantParts(t, run.all(protocol.MIMETextPlain), "○ stub (not checked", "✗ 0/0 on x86 (your answer is NaN", "✗ root (your answer is NaN", "Hint: think")
+}
+
+func TestSaveInACellShowsThePathOrTheErrorOnce(t *testing.T) {
+	home := t.TempDir()
+	run := fakeKernel{env: []string{"HOME=" + home}}.run(t, func() {
+		_ = Save("a.jpg", line("u"))
+		_ = Save("~/x.pdf", line("u"))
+		_ = os.Setenv("GONB_DIR", Must(os.Getwd()))
+		_ = view(line("u"), nil).Save("figures/y.svg")
+		MustDo(Save("b.jpg", line("u")))
+	})
+	wantText(t, run.all(protocol.MIMETextPlain), "Saved "+home+"/x.pdf\nSaved figures/y.svg\n")
+	if _, err := os.Stat(home + "/x.pdf"); err != nil || run.status != 1 || strings.Count(run.stderr, "Error: cannot save as") != 2 {
+		t.Errorf("the file has error %v, and the cell ended with %d and %q", err, run.status, run.stderr)
+	}
+}
+
+func TestAMissingFileIsNamedInFull(t *testing.T) {
+	run := fakeKernel{}.run(t, func() { Must(os.ReadFile("absent.npy")) })
+	wantParts(t, run.stderr, filepath.Base(run.dir)+"/absent.npy")
 }
 
 func pressStop(_ protocol.DisplayData, _ func(string, string), cell *os.Process) {

@@ -19,7 +19,7 @@ func newRunCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "run NOTEBOOK...",
 		Short:   "Execute notebooks without a browser",
-		Long:    "Executes notebooks, in place or into a folder, and fails if any cell fails.\nA notebook that fails is not changed in place.",
+		Long:    "Executes notebooks, in place or into a folder, and fails if any cell or check fails.\nA notebook that fails is not changed in place.",
 		Example: "  oplab run --preset smoke --out results notebooks/start.ipynb",
 		Args:    cobra.MinimumNArgs(1),
 	}

@@ -45,6 +45,16 @@ def explain(cell: NotebookNode) -> str:
     return re.sub(r"\x1b\[[0-9;]*m", "", "\n".join(lines))
 
 
+def failed_checks(cells: list[NotebookNode]) -> list[str]:
+    """Lists the findings that do not hold. In a notebook they fail no cell, so that Run All goes on."""
+    return [
+        f"cell {number} failed a check: {output.data['text/plain']}"
+        for number, cell in enumerate(cells, 1)
+        for output in cell.outputs
+        if output.get("data", {}).get("text/html", "").startswith('<div class="oplab-check oplab-check-failed')
+    ]
+
+
 def main(kernel: str, title: str, source: str, target: str) -> int:
     notebook = nbformat.read(source, as_version=4)
     notebook.metadata.kernelspec = {"name": kernel, "display_name": title, "language": "go"}
@@ -70,6 +80,7 @@ def main(kernel: str, title: str, source: str, target: str) -> int:
         coalesce_streams=True,
         on_cell_execute=announce,
     )
+    faults: list[str] = []
     try:
         client.execute()
     except (AssertionError, KeyboardInterrupt):
@@ -78,12 +89,13 @@ def main(kernel: str, title: str, source: str, target: str) -> int:
         return 1
     except (CellExecutionError, DeadKernelError) as error:
         what = "failed" if isinstance(error, CellExecutionError) else "lost its kernel"
-        print(f"{source}: cell {len(started)} {what}:\n{explain(started[-1])}", file=sys.stderr)
-        if Path(target).resolve() != Path(source).resolve():
-            save(notebook, Path(target))
-        return 1
-    save(notebook, Path(target))
-    return 0
+        faults.append(f"cell {len(started)} {what}:\n{explain(started[-1])}")
+    faults = failed_checks(cells) + faults
+    for fault in faults:
+        print(f"{source}: {fault}", file=sys.stderr)
+    if not faults or Path(target).resolve() != Path(source).resolve():
+        save(notebook, Path(target))
+    return 1 if faults else 0
 
 
 if __name__ == "__main__":
