@@ -7,9 +7,9 @@ import (
 	"github.com/oplab/oplab/kernelkit/cli"
 )
 
-// source lets cells compile on a machine that has no checkout.
+// source lets cells compile, and notebooks link to the docs, on a machine that has no checkout.
 //
-//go:embed go.mod go.sum LICENSE kernelkit notebooks operators plotting solvers
+//go:embed go.mod go.sum LICENSE README.md docs kernelkit notebooks operators plotting solvers
 var source embed.FS
 
 func main() { cli.Main(source) }

@@ -4,6 +4,7 @@ package jupyter
 import (
 	"context"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"syscall"
@@ -30,4 +31,15 @@ func command(ctx context.Context, in *setup.Installation, log io.Writer, args ..
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 20 * time.Second
 	return cmd
+}
+
+// putOnPath lets cmd's terminals and cells run this program as oplab, also when "go run" has built it.
+// It returns the function to call when cmd has ended. A failure only leaves PATH as it was.
+func putOnPath(cmd *exec.Cmd) (remove func()) {
+	self, selfErr := os.Executable()
+	dir, dirErr := os.MkdirTemp("", "oplab-path")
+	if selfErr == nil && dirErr == nil && os.Symlink(self, filepath.Join(dir, "oplab")) == nil {
+		cmd.Env = append(cmd.Env, "PATH="+dir+string(os.PathListSeparator)+os.Getenv("PATH"))
+	}
+	return func() { _ = os.RemoveAll(dir) }
 }

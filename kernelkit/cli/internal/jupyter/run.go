@@ -25,17 +25,25 @@ type Job struct {
 	Seconds  float64 `json:"seconds"`
 }
 
+// CheckNotebook refuses a file that is not a notebook.
+func CheckNotebook(file string) error {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	var header struct{ Nbformat int }
+	if err := json.Unmarshal(data, &header); err != nil || header.Nbformat != 4 {
+		return fmt.Errorf("%s is not a Jupyter notebook of format 4", file)
+	}
+	return nil
+}
+
 // Plan checks notebooks before any slow work, and gives each its output: itself, or its name in outDir.
 func Plan(notebooks []string, outDir string) ([]Job, error) {
 	var jobs []Job
 	for _, notebook := range notebooks {
-		data, err := os.ReadFile(notebook)
-		if err != nil {
+		if err := CheckNotebook(notebook); err != nil {
 			return nil, err
-		}
-		var header struct{ Nbformat int }
-		if err := json.Unmarshal(data, &header); err != nil || header.Nbformat != 4 {
-			return nil, fmt.Errorf("%s is not a Jupyter notebook of format 4", notebook)
 		}
 		job := Job{Notebook: notebook, Output: notebook}
 		if outDir != "" {
@@ -64,13 +72,14 @@ func CheckPreset(preset string) error {
 }
 
 // Run executes the notebook in its own folder, with no time limit. If a cell
-// fails, its error goes to progress, and a notebook run in place is left as it was.
+// or a check fails, its error goes to progress, and a notebook run in place is left as it was.
 func (j *Job) Run(ctx context.Context, in *setup.Installation, preset string, progress io.Writer) error {
 	start := time.Now()
 	cmd := command(ctx, in, progress, "-c", executeScript, setup.KernelName, setup.KernelTitle, j.Notebook, j.Output)
 	if preset != "" {
 		cmd.Env = append(cmd.Env, "OPLAB_PRESET="+preset)
 	}
+	defer putOnPath(cmd)()
 	err := cmd.Run()
 	j.Seconds = time.Since(start).Seconds()
 	if ctx.Err() != nil {

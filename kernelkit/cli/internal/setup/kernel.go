@@ -44,7 +44,7 @@ func warmBuildCache(ctx context.Context, compiler toolchain, source, xla string,
 // installKernel builds the launcher, and describes the kernel in a folder of
 // its own: checkouts that share a home each have their own kernel.
 func (in *Installation) installKernel(ctx context.Context, compiler toolchain, spareSource, xla string, progress io.Writer) error {
-	key, err := treeKey(os.DirFS(filepath.Join(in.Source, launcherPackage)))
+	key, err := TreeKey(os.DirFS(filepath.Join(in.Source, launcherPackage)))
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"path/filepath"
 	"runtime"
 
 	"golang.org/x/sync/errgroup"
@@ -32,6 +33,8 @@ type Installation struct {
 	Plugin string `json:"plugin"`
 	// Python is the interpreter that has JupyterLab.
 	Python string `json:"python,omitempty"`
+	// MathJax is the script that shows formulas in exported pages.
+	MathJax string `json:"-"`
 	// Tools holds gonb, goimports and gopls.
 	Tools string `json:"tools"`
 	// Source is what cells compile against, and Checkout whether that is the user's checkout.
@@ -72,8 +75,12 @@ func All(ctx context.Context, options Options) (*Installation, error) {
 		if in.Plugin, err = plugin.install(ctx, options.Progress); err != nil || options.OwnJupyter {
 			return err
 		}
-		in.Python, err = jupyterEnv.Ensure(ctx, options.Progress)
-		return err
+		if in.Python, err = jupyterEnv.Ensure(ctx, options.Progress); err != nil {
+			return err
+		}
+		folder := mathJax.folder(filepath.Join(in.Home, "python"))
+		in.MathJax = filepath.Join(folder.Path, mathJax.file)
+		return mathJax.install(ctx, folder, options.Progress)
 	})
 	group.Go(func() (err error) {
 		if in.Tools, err = installTools(ctx, compiler, options.Progress); err != nil {

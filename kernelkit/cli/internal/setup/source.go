@@ -41,7 +41,7 @@ func findCheckout() (dir string, ok bool) {
 
 // unpack copies the embedded source into the home, and returns its folder.
 func unpack(ctx context.Context, source fs.FS, progress io.Writer) (string, error) {
-	key, err := treeKey(source)
+	key, err := TreeKey(source)
 	if err != nil {
 		return "", err
 	}
@@ -53,8 +53,8 @@ func unpack(ctx context.Context, source fs.FS, progress io.Writer) (string, erro
 	return path, folder.Ensure(ctx, progress, func() error { return os.CopyFS(path, source) })
 }
 
-// treeKey hashes the names and contents of all files in tree.
-func treeKey(tree fs.FS) (string, error) {
+// TreeKey hashes the names and contents of all files in tree.
+func TreeKey(tree fs.FS) (string, error) {
 	var parts []string
 	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
