@@ -106,7 +106,7 @@ func (p *Progress) run() {
 // stalledNote appears under a bar that is not redrawn for 5 s. A reloaded page gets no more of a running cell's output.
 const stalledNote = `<style>.oplab-stalled{height:0;overflow:hidden;animation:oplab-stalled 0s 5s forwards}` +
 	`@keyframes oplab-stalled{to{height:auto}}</style><div class="oplab-stalled" style="opacity:0.7">This bar no longer ` +
-	`updates, as after a reload. While the kernel is busy the work goes on: run the cell again to see its result.</div>`
+	`updates. After a reload the work goes on unseen: run the cell again, and its result follows when the work is done.</div>`
 
 func (s progressState) show(id string, ended bool) {
 	summary := s.summary(time.Now(), ended)

@@ -146,7 +146,7 @@ func TestAFalseClaimEndsAProgramOutsideANotebook(t *testing.T) {
 func TestANaNThatWasComputedIsAWrongAnswer(t *testing.T) {
 	run := fakeKernel{env: []string{"GONB_TMP_DIR=."}}.run(t, func() {
 		MustDo(os.WriteFile("main.go", []byte("return math.NaN()"), 0o644))
-		CheckExercise("stub", 2*math.NaN(), 1, 0, "")
+		CheckExercise("stub", math.Sqrt(math.NaN()), 1, 0, "")
 		CheckExercise("0/0 on x86", math.Float64frombits(0xFFF8<<48), 1, 0, "")
 		MustDo(os.WriteFile("main.go", []byte("return math.Pow(-1, 0.5)"), 0o644))
 		CheckExercise("root", math.Pow(-1, 0.5), 1, 0, "think")

@@ -38,7 +38,7 @@ func openAndRunTheTour(t *testing.T, p publication, binary, home string) {
 	}
 	dir, env := t.TempDir(), []string{"OPLAB_HOME=" + home, "GOPROXY=off", "PIP_NO_INDEX=1"}
 	address, token := serveLab(t, command(dir, env, binary, "lab"))
-	for _, route := range []string{"lab/tree/" + tour, "api/contents/" + tour, "api/kernelspecs/oplab"} {
+	for _, route := range []string{"lab/tree/" + tour, "api/contents/" + tour, "api/contents/docs/using/setup.md", "api/kernelspecs/oplab"} {
 		if status := statusOf(t, address+route+"?token="+token); status != http.StatusOK {
 			t.Errorf("JupyterLab answers %s with %d", route, status)
 		}
@@ -57,7 +57,7 @@ func checkUnpacked(t *testing.T, files []string, home, notebooks string) {
 	}
 	for _, name := range files {
 		folder, rest, nested := strings.Cut(name, "/")
-		if !nested || folder == "docs" || path.Base(name)[0] == '.' {
+		if !nested || path.Base(name)[0] == '.' {
 			continue
 		}
 		copies := []string{filepath.Join(filepath.Dir(sources[0]), name)}

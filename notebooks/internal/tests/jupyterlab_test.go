@@ -2,6 +2,7 @@ package tests
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"net/http"
 	"os"
@@ -17,6 +18,8 @@ import (
 )
 
 const patience = 10 * time.Minute
+
+var pictures = flag.String("pictures", "", "a folder for screenshots of the browser tests")
 
 // startLab runs "oplab lab" on dir, in a home of its own.
 func startLab(t *testing.T, dir string) (address, token string) {
@@ -168,4 +171,25 @@ func (p page) slide(t *testing.T, kind, key string) {
 	p.await(t, fmt.Sprintf("(%s.scrollIntoView({block: 'center'}), %[1]s.focus(), document.activeElement == %[1]s)", slider))
 	p.do(t, chromedp.KeyEvent(key))
 	p.await(t, "("+picture+" ?? before) != before")
+}
+
+// follow clicks a link of the open document, and waits for another to be rendered.
+func (p page) follow(t *testing.T, text, path string) {
+	t.Helper()
+	link := fmt.Sprintf("[...panel.node.querySelectorAll('a')].find(a => a.textContent == %q && a.href.includes('/files/'))", text)
+	p.await(t, link)
+	p.ask(t, link+".click()")
+	p.await(t, fmt.Sprintf("panel?.context?.path == %q && panel.node.querySelector('.jp-RenderedMarkdown :is(h1, h2)')", path))
+}
+
+func (p page) picture(t *testing.T, name string) {
+	t.Helper()
+	if *pictures == "" {
+		return
+	}
+	png, err := chromedp.Run(p, chromedp.CaptureScreenshot())
+	if err != nil {
+		t.Fatal(err)
+	}
+	writeFile(t, filepath.Join(*pictures, name+".png"), png)
 }

@@ -71,7 +71,7 @@ func installed(t testing.TB) installation {
 // which tells go test that its cached result depends on them.
 func sourceFiles(t testing.TB) (names []string) {
 	t.Helper()
-	for _, root := range []string{"go.mod", "go.sum", "LICENSE", "main.go", "solvers", "plotting", "operators", "kernelkit", "notebooks"} {
+	for _, root := range []string{"go.mod", "go.sum", "LICENSE", "README.md", "docs", "main.go", "solvers", "plotting", "operators", "kernelkit", "notebooks"} {
 		err := fs.WalkDir(os.DirFS(".."), root, func(name string, entry fs.DirEntry, err error) error {
 			switch {
 			case err != nil:

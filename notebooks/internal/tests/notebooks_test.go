@@ -64,6 +64,18 @@ func TestEveryOtherNotebookRuns(t *testing.T) {
 	}
 }
 
+func TestAFalseFindingEndsNoNotebookButFailsARun(t *testing.T) {
+	file, out := filepath.Join(t.TempDir(), "doubtful.ipynb"), t.TempDir()
+	writeNotebook(t, file, "%%\nkernelkit.CheckAccuracy(\"it is small\", false, 0.5)\nfmt.Print(\"same cell, \")", "!oplab --help | head -1")
+	_, err := output(command("", nil, installed(t).binary, "run", "--preset", "quick", "--out", out, file))
+	if err == nil || !strings.Contains(err.Error(), "cell 1 failed a check: ✗ it is small (0.5)") {
+		t.Errorf("the error is %v", err)
+	}
+	if printed := readNotebook(t, filepath.Join(out, "doubtful.ipynb")).printed(); !strings.HasPrefix(printed, "same cell, A Go notebook") {
+		t.Errorf("after the check the notebook printed %q", printed)
+	}
+}
+
 func TestRunReportsAFailedCellAndKeepsTheNotebook(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "faulty.ipynb")
 	writeNotebook(t, file, "!echo preset $OPLAB_PRESET", "%%\npanic(\"no \" + \"good\")", "!touch reached")

@@ -29,8 +29,7 @@ func publish(t *testing.T) publication {
 	}
 	root := t.TempDir()
 	p := publication{clone: filepath.Join(root, "clone")}
-	others, _ := fs.Glob(os.DirFS(".."), "docs/*.*")
-	for _, name := range slices.Concat(sourceFiles(t), others, []string{"README.md", ".gitignore"}) {
+	for _, name := range append(sourceFiles(t), ".gitignore") {
 		writeFile(t, filepath.Join(p.clone, name), readFile(t, filepath.Join("..", name)))
 	}
 	config := filepath.Join(root, "gitconfig")
