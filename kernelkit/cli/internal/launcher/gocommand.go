@@ -94,8 +94,10 @@ func build(goPath string, args []string, workspace bool) (err error) {
 	return err
 }
 
-// toolEnvironment spares the compiler and the linker most of their garbage collections.
-func toolEnvironment() []string { return append([]string{"GOGC=400"}, os.Environ()...) }
+// toolEnvironment spares the compiler and the linker their garbage collections, unless the user has set otherwise.
+func toolEnvironment() []string {
+	return append([]string{"GOGC=off", "GOMEMLIMIT=500MiB"}, os.Environ()...)
+}
 
 // buildWithGo runs "go build" or "go test -c" with the quickest link. Linking is most of a cell's delay.
 func buildWithGo(goPath string, args []string, workspace, record bool) error {

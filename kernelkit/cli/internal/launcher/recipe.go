@@ -76,6 +76,7 @@ func (r recipe) follow(files []string, id, output string) error {
 			return err
 		}
 	}
+	_ = os.Remove(output) // ext4 starts to write a file out when it is renamed over another.
 	return os.Rename(program, output)
 }
 
