@@ -25,6 +25,11 @@ func (c Comparison) inner() study.Comparison {
 }
 
 func comparison(c study.Comparison, err error) (Comparison, error) {
+	for _, result := range c.Results {
+		if c.Origin == "" {
+			views.Uncurved(result.Run)
+		}
+	}
 	return Comparison{c.Record, c.Origin}, err
 }
 

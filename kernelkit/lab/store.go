@@ -37,7 +37,7 @@ func each[From, To any](list []From, convert func(From) To) (converted []To) {
 
 // Train returns the experiment's run: at once if the store has it, else after
 // training it under a live loss curve. When ctx is cancelled, as by Stop, the
-// run is saved, and the next call resumes it.
+// run is saved, and the next call resumes it. The first cell to ask for a stored run shows its curve again.
 func Train(ctx context.Context, e experiment.Experiment) (*Run, error) {
 	return Store("").Train(ctx, e)
 }
@@ -48,11 +48,11 @@ func (s Store) Train(ctx context.Context, e experiment.Experiment) (*Run, error)
 	if err != nil {
 		return nil, err
 	}
-	run, err := l.Train(ctx, specOf(e))
+	run, err := views.Train(ctx, l, specOf(e))
 	if err != nil {
 		return nil, err
 	}
-	return newRun(run), views.AfterTraining(run)
+	return newRun(run), nil
 }
 
 // Open reads a finished run by its id, or the start of it. It also opens runs

@@ -80,23 +80,27 @@ func hashReached(file, name string) (string, error) {
 		return "", err
 	}
 	reached, _ := reach(parsed, name)
+	if len(reached) == 0 {
+		return "", fmt.Errorf("it must be declared outside any function, above the cell's %%%%")
+	}
+	return hashOf(reached), nil
+}
+
+func hashOf(declarations []declaration) string {
 	var texts []string
-	for _, d := range reached {
+	for _, d := range declarations {
 		var text bytes.Buffer
 		_ = printer.Fprint(&text, token.NewFileSet(), d.node) // an empty file set forgets the layout
 		texts = append(texts, text.String())
 	}
-	if len(texts) == 0 {
-		return "", fmt.Errorf("it must be declared outside any function, above the cell's %%%%")
-	}
 	slices.Sort(texts)
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(texts, "\n"))))[:16], nil
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(texts, "\n"))))[:16]
 }
 
-// reach splits a file into the declarations that a name depends on, and the others.
-func reach(file *ast.File, name string) (reached, others []declaration) {
+// reach splits a file into the declarations that some names depend on, and the others.
+func reach(file *ast.File, names ...string) (reached, others []declaration) {
 	others = declarationsOf(file)
-	for names := []string{name}; len(names) > 0; names = names[1:] {
+	for ; len(names) > 0; names = names[1:] {
 		others = slices.DeleteFunc(others, func(d declaration) bool {
 			if !slices.Contains(d.names, names[0]) {
 				return false
@@ -186,8 +190,18 @@ func mentions(file *ast.File, node ast.Node) (names []string) {
 	return names
 }
 
-// changedBy lists the top-level variables that a function assigns to, copies into, clears or takes the address of.
+// changedBy lists the top-level variables that a function may change.
 func changedBy(file *ast.File, function *ast.FuncDecl) (names []string) {
+	for _, id := range assignedIn(function) {
+		if isGlobal(file, id) {
+			names = append(names, id.Name)
+		}
+	}
+	return names
+}
+
+// assignedIn lists the variables that a function assigns to, copies into, clears or takes the address of.
+func assignedIn(function ast.Node) (ids []*ast.Ident) {
 	ast.Inspect(function, func(n ast.Node) bool {
 		var targets []ast.Expr
 		switch n := n.(type) {
@@ -207,13 +221,13 @@ func changedBy(file *ast.File, function *ast.FuncDecl) (names []string) {
 			}
 		}
 		for _, target := range targets {
-			if id := root(target); isGlobal(file, id) {
-				names = append(names, id.Name)
+			if id := root(target); id != nil {
+				ids = append(ids, id)
 			}
 		}
 		return true
 	})
-	return names
+	return ids
 }
 
 // root is the x of x, *x, x.field, x[i] or x[i:j], and nil for anything else.

@@ -104,14 +104,3 @@ func (m *monitor) finish() error {
 	}
 	return m.live.Finish(m.draw)
 }
-
-// AfterTraining says the warnings of a run that was asked for.
-func AfterTraining(run *Run) error {
-	if _, said := warned.LoadOrStore(run.ID+" result", true); said {
-		return nil
-	}
-	for _, warning := range run.Warnings {
-		run.Lab.Say("Warning for %s: %s", catalogue.Title(run.Experiment), warning)
-	}
-	return nil
-}

@@ -17,33 +17,63 @@ type layer struct {
 	may   []string
 }
 
-// layers is searched in order. A package may always import those in its own internal folder.
+// layers is the table of docs/developing/packages.md, searched in order. A package may always
+// import those in its own internal folder. A name that begins with ~ is under kernelkit/internal.
 var layers = []layer{
 	{".", []string{"kernelkit/cli"}},
 	{"solvers/...", []string{"solvers/..."}},
-	{"plotting/...", nil},
-	{"operators/device/...", []string{"operators/device/disk"}},
+	{"plotting", nil},
+	{"operators/dataset", nil},
+	{disk, nil},
+	{"operators/device", []string{disk}},
 	{"operators/internal/xlatest", []string{"operators/..."}},
+	{"operators/internal/...", []string{"operators/internal/..."}},
+	{"operators/blocks", []string{"operators/internal/..."}},
 	{"operators", []string{"operators/blocks"}},
-	{"operators/...", []string{"!operators/device", "operators/..."}},
-	{"kernelkit", []string{"plotting", "operators/device/disk", "kernelkit/internal/display"}},
-	{"kernelkit/internal/store", storage},
-	{"kernelkit/internal/arrays", storage},
-	{"kernelkit/experiment/...", append([]string{"!operators/device", "solvers/...", "operators/..."}, storage...)},
-	{"kernelkit/lab/...", []string{"!kernelkit/cli", "!kernelkit/cli/internal/command", "..."}},
-	{"kernelkit/cli/internal/launcher", []string{"kernelkit/internal/tunables"}},
+	{"operators/optim", []string{"operators/blocks", "operators/dataset"}},
+	{"operators/fit", append([]string{"!operators/analysis"}, models...)},
+	{"operators/analysis", models},
+
+	{"~display", nil}, {"~provision", nil}, {"~release", nil}, {"~setting", nil}, {"~tunables", nil},
+	{"~plugintest", []string{"operators/device"}},
+	{"~python", []string{"~provision", disk}},
+	{"~arrays", []string{"~python", disk}},
+	{"~store", []string{"~setting", disk}},
+	{"~keep", []string{"~setting", "~store"}},
+	{"kernelkit", []string{"plotting", "~display", "~keep", "~setting", "~store", disk}},
+	{"~spec", and(models, "~setting")},
+	{"~problems", and(specs, "solvers/...")},
+	{"~datafiles", and(specs, "~arrays")},
+	{"~datastore", and(specs, "~problems", "~store")},
+	{"~catalogue", and(specs, "~problems", "~datafiles", "solvers/...", disk)},
+	{"~runs", append([]string{"operators/device"}, and(specs, "~datastore", "~store")...)},
+	{"~study", and(specs, "~runs", "~problems", "~catalogue", "~store", "solvers/...")},
+	{"~sweep", []string{"~setting", "~store", "~tunables", disk}},
+	{"~jobs", append([]string{"operators/device"}, and(specs, "~catalogue", "~datafiles", "~datastore", "~runs", "~store", "~study", "~sweep")...)},
+	{"~views", and(specs, "~arrays", "~catalogue", "~display", "~jobs", "~runs", "~study", "~sweep", "kernelkit", "plotting")},
+
+	{"kernelkit/experiment", and(specs, "~arrays", "~catalogue", "~datafiles", "~datastore", "~problems", "~store")},
+	{"kernelkit/trained", and(specs, "~catalogue", "~runs", "~store")},
+	{"kernelkit/lab", and(specs, "~catalogue", "~jobs", "~runs", "~store", "~study", "~sweep", "~views", "kernelkit", "kernelkit/experiment")},
+	{"kernelkit/cli/internal/launcher", []string{"~tunables"}},
 	{"kernelkit/cli/...", []string{"..."}},
-	{"kernelkit/internal/...", []string{"..."}},
 	{"notebooks/...", []string{"!kernelkit/internal/...", "..."}},
 }
 
-var storage = []string{"kernelkit/internal/store", "kernelkit/internal/arrays", "operators/device/disk", "kernelkit/internal/python"}
+const disk = "operators/device/disk"
+
+var (
+	models = []string{"!operators/device", "operators/..."}
+	specs  = and(models, "~setting", "~spec")
+)
+
+func and(list []string, more ...string) []string { return slices.Concat(list, more) }
 
 // mayLinkXLA lists the public packages that may: linking XLA doubles a cell's delay.
-var mayLinkXLA = []string{".", "operators/device", "kernelkit/lab", "kernelkit/cli"}
+var mayLinkXLA = []string{".", "operators/device", "kernelkit/lab", "kernelkit/trained", "kernelkit/cli"}
 
 func matches(pattern, name string) bool {
-	folder, tree := strings.CutSuffix(pattern, "/...")
+	folder, tree := strings.CutSuffix(strings.Replace(pattern, "~", "kernelkit/internal/", 1), "/...")
 	return pattern == "..." || name == folder || tree && strings.HasPrefix(name, folder+"/")
 }
 
@@ -98,6 +128,9 @@ func TestLayout(t *testing.T) {
 				t.Errorf("%s imports %s, which only operators/device may", name, importPath)
 			}
 		}
+		if name == "kernelkit/trained" && slices.Contains(p.Deps, module+"/plotting") {
+			t.Errorf("%s links display code", name)
+		}
 		links := slices.ContainsFunc(p.Deps, isXLA)
 		deviceLinksXLA = deviceLinksXLA || links && name == "operators/device"
 		if links && !strings.Contains(name, "/internal/") && !slices.Contains(mayLinkXLA, name) {
@@ -106,5 +139,19 @@ func TestLayout(t *testing.T) {
 	}
 	if !deviceLinksXLA {
 		t.Error("operators/device does not seem to link XLA, so isXLA is out of date")
+	}
+}
+
+func TestTheFacesAreThin(t *testing.T) {
+	lines := map[string]int{}
+	for _, name := range sourceFiles(t) {
+		if strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
+			lines[path.Dir(name)] += bytes.Count(readFile(t, "../"+name), []byte("\n"))
+		}
+	}
+	for _, face := range []string{"kernelkit/experiment", "kernelkit/lab"} {
+		if lines[face] == 0 || lines[face] >= 1200 {
+			t.Errorf("%s has %d lines: its work belongs in a package under kernelkit/internal", face, lines[face])
+		}
 	}
 }

@@ -76,7 +76,7 @@ func mustTrainNothing(t *testing.T) func() {
 	return func() {
 		for _, name := range trained(t) {
 			if !slices.Contains(before, name) {
-				t.Errorf("the notebook made %s, which the named sweeps lack: add it to kernelkit/experiment/sweeps.go", name)
+				t.Errorf("the notebook made %s, which the named sweeps lack: add it to kernelkit/internal/catalogue/sweeps.go", name)
 			}
 		}
 	}

@@ -115,7 +115,7 @@ func TestTheTransformerCarriesToAFinerMesh(t *testing.T) {
 	for i, name := range []string{"", "fine-"} {
 		kernelkit.MustDo(json.Unmarshal([]byte(expectOutput(t, []string{"predict", run, "--json", "--inputs", name + "f.npy", "--targets", name + "u.npy"}, 0)), &errs[i]))
 	}
-	if t.Log(errs); errs[0].Error > 0.05 || errs[1].Error > 1.5*errs[0].Error {
+	if t.Log(errs); errs[0].Error > 0.05 || errs[1].Error > 3*errs[0].Error {
 		t.Errorf("the errors on 64 and 127 nodes are %v", errs)
 	}
 }

@@ -66,17 +66,26 @@ func runGoimports(args []string) error {
 		return become(goimports, args)
 	}
 	packages := Packages(os.DirFS(os.Getenv(sourceVariable)))
-	if settled, err := seedProgram(args[1], packages, false); settled || err != nil {
+	settled, err := seedProgram(args[1], packages, false)
+	if err == nil && !settled {
+		err = settle(goimports, args[1], packages)
+	}
+	if err != nil {
 		return err
 	}
-	cmd := exec.Command(goimports, args...)
+	return registerTypes(args[1])
+}
+
+// settle has goimports find the imports that are left.
+func settle(goimports, name string, packages map[string]string) error {
+	cmd := exec.Command(goimports, "-w", name)
 	cmd.Env = append(os.Environ(), "GOPROXY=off") // Its search for an unknown name must not reach for the network.
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	if err := cmd.Run(); err != nil {
 		return err
 	}
 	// It drops the import of math for math.pow, and the compiler would then blame the package.
-	_, err := seedProgram(args[1], packages, true)
+	_, err := seedProgram(name, packages, true)
 	return err
 }
 

@@ -67,7 +67,7 @@ func (r report) fromEarlierCell(name string) string {
 			switch inBody = inBody || strings.HasPrefix(line, "%%"); {
 			case id == r.Cell:
 			case inBody && (variable.MatchString(line) || lasting.MatchString(line)):
-				return fmt.Sprintf("%[1]s ended with cell [%[2]d], as all below %%%% does. Compute it again here, or put it in a func %[1]s() above %%%%, which later cells can call.", name, id)
+				return fmt.Sprintf("%[1]s ended with cell [%[2]d], as all below %%%% does. Compute it again here, or put it in a func %[1]s() above %%%%, which later cells can call. If it is slow, kernelkit.Keep(%[1]s) computes it once.", name, id)
 			case lasting.MatchString(line):
 				return fmt.Sprintf("Cell [%d] declares %s, but it did not compile, or was dropped since. Run that cell again.", id, name)
 			}
