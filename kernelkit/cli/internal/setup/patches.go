@@ -9,7 +9,7 @@ const (
 	goplsConn  = "internal/goexec/goplsclient/conn.go"
 )
 
-// gonbPatches does what no flag of GoNB's can. docs/using/setup.md gives the reasons.
+// gonbPatches does what no flag of GoNB's can. docs/developing/packages.md gives the reasons.
 // Each paragraph is one change.
 var gonbPatches = []patch{
 	// A program that panics or exits with an error fails its cell.
