@@ -79,3 +79,13 @@ func TestAnotherPluginIsNamedAndMustGetAGradientRight(t *testing.T) {
 		t.Errorf("got %q, %v", notice, err)
 	}
 }
+
+func TestBalancedIsRefusedWhereNoStageWouldUseIt(t *testing.T) {
+	recipe := fit.Recipe{{Loss: fit.Balanced{}}}
+	if _, err := recipe.For(operators.TwoStepDeepONet{}); err == nil {
+		t.Error("a loss that plays no part was accepted")
+	}
+	if _, err := recipe.For(operators.DeepONet{}); err != nil {
+		t.Error(err)
+	}
+}

@@ -83,7 +83,7 @@ func (r Recipe) For(model operators.Model) (Recipe, error) {
 		if p.Loss == nil {
 			p.Loss = RelativeL2{}
 		}
-		if ignored && !isRelative(p.Loss) {
+		if _, balanced := p.Loss.(Balanced); ignored && (balanced || !isRelative(p.Loss)) {
 			return nil, fmt.Errorf("%T trains in stages with losses of their own, so the Loss %T would play no part: leave it out, or choose another model", model, p.Loss)
 		}
 	}

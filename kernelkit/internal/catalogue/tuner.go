@@ -45,7 +45,7 @@ func tuneAny(e spec.Experiment, model string) (spec.Experiment, error) {
 		grid = gridded.Grid()
 	}
 	phase := fit.Phase{Steps: spec.Pick(e.Preset, 10, 1000, 10_000, 100_000), Batch: 16}
-	if traits.Unequal {
+	if _, refused := (fit.Recipe{{Loss: fit.Balanced{}}}).For(spec.Model(model)); traits.Unequal && refused == nil {
 		phase.Loss = fit.Balanced{}
 	}
 	sized, recipe := sizedFor(grid, model, spec.Pick(e.Preset, 12, 24, 32, 32), 12, phase)

@@ -1,7 +1,9 @@
 package tests
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -47,7 +49,9 @@ func TestKeptValuesSurviveUntilTheirCodeChanges(t *testing.T) {
 	}
 	unkept := k.run(t, "%%\nfmt.Print(kernelkit.Keep(func() struct{ x int } { return struct{ x int }{7} }))")
 	unkept.mustSay(t, "{7}")
-	unkept.mustSay(t, "capital letter")
+	if !strings.Contains(fmt.Sprint(unkept.Data), "capital letter") {
+		t.Errorf("no warning says why the value was not kept: %v", unkept.Data)
+	}
 }
 
 func TestTheCellThatTrainedShowsItsCurveAgain(t *testing.T) {
