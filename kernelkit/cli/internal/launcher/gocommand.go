@@ -2,7 +2,9 @@ package launcher
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -78,6 +80,10 @@ func SeedModule(dir, name, source, xla string) error {
 
 // build makes a cell's program, by the shortcut if it can, and then warns of the cell's pitfalls.
 func build(goPath string, args []string, workspace bool) (err error) {
+	// GoNB writes the file anew after goimports, so this is the first moment that an addition stays.
+	if err := registerTypes("main.go"); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
 	s, made := newShortcut(args), false
 	if s != nil {
 		made, err = s.take()

@@ -70,10 +70,7 @@ func runGoimports(args []string) error {
 	if err == nil && !settled {
 		err = settle(goimports, args[1], packages)
 	}
-	if err != nil {
-		return err
-	}
-	return registerTypes(args[1])
+	return err
 }
 
 // settle has goimports find the imports that are left.
