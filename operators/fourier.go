@@ -4,6 +4,7 @@ import (
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
 	"github.com/oplab/oplab/operators/blocks"
+	"github.com/oplab/oplab/operators/internal/kernels"
 )
 
 // zerosAfter is the padding that a Fourier model adds to each axis.
@@ -31,11 +32,14 @@ func stackBlocks(s *blocks.Scope, frame blocks.FourierFrame, width, count int, l
 	return frame.Project(s, v)
 }
 
-// normThenMLP is MLP(LN(v)): blocks.LayerNorm "norm2", then blocks.MLP "mlp" to four
-// times the width and back. The norm's scale and shift, and the first bias, are
-// folded into the first matrix, so that their gradients need no sums over the field.
+// normThenMLP is MLP(LN(v)): blocks.LayerNorm "norm2", then blocks.MLP "mlp" to four times the width and back.
+// Where no kernel runs it, the norm's scale and shift, and the first bias, are folded
+// into the first matrix, so that their gradients need no sums over the field.
 func normThenMLP(s *blocks.Scope, v *graph.Node) *graph.Node {
 	width := v.Shape().Dim(-1)
+	if kernels.Serves(v) {
+		return blocks.MLP(s.In("mlp"), blocks.LayerNorm(s.In("norm2"), v, 1e-5), 4*width, width)
+	}
 	norm, first := s.In("norm2"), s.In("mlp", 0)
 	scale, shift := norm.Weight("scale", blocks.Filled(1), width), norm.Weight("shift", blocks.Filled(0), width)
 	weight, bias := first.Weight("weight", blocks.FanIn(width), width, 4*width), first.Weight("bias", blocks.FanIn(width), 4*width)

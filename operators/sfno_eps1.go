@@ -42,7 +42,7 @@ func (m SFNOEps1) Forward(s *blocks.Scope, in blocks.Input) *graph.Node {
 	frame := blocks.FourierFrame{Input: in, Padding: zerosAfter(m.Padding, m.Periodic), HalfOpen: m.HalfOpen, Centred: m.Centred, Standardise: m.Standardise}
 	return stackBlocks(s, frame, m.Width, m.Blocks, m.LinearProjection, func(s *blocks.Scope, _ int, v *graph.Node) *graph.Node {
 		z := blocks.LayerNorm(s.In("norm1"), v, 1e-5)
-		v = graph.Add(v, blocks.GELU(frame.Mix(s, z, m.Modes)))
-		return graph.Add(v, normThenMLP(s, v))
+		v = blocks.Residual(v, blocks.GELU(frame.Mix(s, z, m.Modes)))
+		return blocks.Residual(v, normThenMLP(s, v))
 	})
 }

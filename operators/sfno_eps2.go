@@ -65,8 +65,8 @@ func (m SFNOEps2) Forward(s *blocks.Scope, in blocks.Input) *graph.Node {
 		for i := first; i < first+count && (stage > 0 || !m.SkipFirstStage); i++ {
 			block, rate := s.In("block", i), m.DropPath*float64(i)/float64(max(last, 1))
 			z := frame.Mix(block, blocks.LayerNorm(block.In("norm1"), v, 1e-5), m.Modes[stage])
-			v = graph.Add(v, frame.DropPath(block, blocks.GELU(blocks.Dropout(block, z, m.Dropout)), rate))
-			v = graph.Add(v, frame.DropPath(block, normThenMLP(block, v), rate))
+			v = blocks.Residual(v, frame.DropPath(block, blocks.GELU(blocks.Dropout(block, z, m.Dropout)), rate))
+			v = blocks.Residual(v, frame.DropPath(block, normThenMLP(block, v), rate))
 			block.Record("output", frame.Field(v))
 		}
 		first += count

@@ -8,6 +8,7 @@ import (
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
 	"github.com/oplab/oplab/operators/blocks"
+	"github.com/oplab/oplab/operators/internal/kernels"
 )
 
 // The kinds of attention, as in [blocks.AttentionKind].
@@ -118,8 +119,24 @@ func trainedLogSteps(s *blocks.Scope, in blocks.Input) *graph.Node {
 	return graph.Add(in.LogSteps(), graph.ExpandLeftToRank(s.Constant(finer, len(finer)), in.Field.Rank()))
 }
 
+// embed projects the tokens, and appends their positions x.
+func (t Transformer) embed(s *blocks.Scope, tokens, x *graph.Node) *graph.Node {
+	inputs, axes := tokens.Shape().Dim(-1), x.Shape().Dim(-1)
+	weight := s.In("embed").Weight("weight", blocks.FanIn(inputs), inputs, t.Width-axes)
+	if !kernels.Serves(tokens) {
+		return blocks.Join(blocks.Apply(tokens, weight), x)
+	}
+	// As one product, which the first layer's keys and values then skip.
+	passing := make([]float64, axes*t.Width)
+	for axis := range axes {
+		passing[axis*t.Width+t.Width-axes+axis] = 1
+	}
+	weight = graph.Concatenate([]*graph.Node{weight, s.Constant(make([]float64, inputs*axes), inputs, axes)}, 1)
+	return blocks.Apply(blocks.Join(tokens, x), graph.Concatenate([]*graph.Node{weight, s.Constant(passing, axes, t.Width)}, 0))
+}
+
 func (t Transformer) encode(s *blocks.Scope, tokens, x *graph.Node, in blocks.Input) *graph.Node {
-	h := blocks.Join(blocks.Project(s.In("embed"), tokens, t.Width-len(in.Axes)), x)
+	h := t.embed(s, tokens, x)
 	for i := range t.Layers {
 		// OFormer's rotary scales for four layers are 8, 4, 4, 1.
 		scale := 4.0
@@ -134,8 +151,8 @@ func (t Transformer) encode(s *blocks.Scope, tokens, x *graph.Node, in blocks.In
 		if t.smallQueries() {
 			attention.NearIdentity = "query value"
 		}
-		h = graph.Add(h, attention.Apply(layer, h, h))
-		h = graph.Add(h, blocks.GatedFeedForward(layer.In("ff"), h))
+		h = blocks.Residual(h, attention.Apply(layer, h, h))
+		h = blocks.Residual(h, blocks.GatedFeedForward(layer.In("ff"), h))
 	}
 	return blocks.Project(s.In("latent"), h, t.Width)
 }
@@ -144,13 +161,13 @@ func (t Transformer) encode(s *blocks.Scope, tokens, x *graph.Node, in blocks.In
 func (t Transformer) decode(s *blocks.Scope, q, y, z, x *graph.Node, in blocks.Input) *graph.Node {
 	cross := blocks.Attention{Kind: t.Attention, Heads: t.CrossHeads, Output: true, NearIdentity: "query key value",
 		Queries: t.rotary(y, 1, in), Keys: t.rotary(x, 1, in)}
-	q = graph.Add(q, cross.Apply(s.In("cross"), q, z)) // [batch, m, width]
-	q = graph.Add(q, blocks.GatedFeedForward(s.In("cross", "ff"), q))
+	q = blocks.Residual(q, cross.Apply(s.In("cross"), q, z)) // [batch, m, width]
+	q = blocks.Residual(q, blocks.GatedFeedForward(s.In("cross", "ff"), q))
 	for i := range t.Propagators {
 		square := func(j int, h *graph.Node) *graph.Node {
 			return blocks.Apply(h, s.In("propagator", i, j).Weight("weight", blocks.NearIdentity(), t.Width, t.Width))
 		}
-		q = graph.Add(q, square(2, blocks.GELU(square(1, blocks.GELU(square(0, q))))))
+		q = blocks.Residual(q, square(2, blocks.GELU(square(1, blocks.GELU(square(0, q))))))
 	}
 	return blocks.Linear(s.In("output", 1), blocks.GELU(blocks.Project(s.In("output", 0), q, t.Width/2)), in.Outputs)
 }

@@ -2,11 +2,13 @@ package blocks
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
 	"github.com/oplab/oplab/operators/internal/gradients"
+	"github.com/oplab/oplab/operators/internal/kernels"
 )
 
 // AttentionKind is how queries Q, keys K and values V are combined over n
@@ -45,32 +47,67 @@ func (a Attention) Apply(s *Scope, x, source *graph.Node) *graph.Node {
 		Refuse("attention is %q: it must be %q, %q or %q", a.Kind, Galerkin, Fourier, Softmax)
 	}
 	width := x.Shape().Dim(-1)
-	wq, wk, wv := a.weight(s, "query", x, width), a.weight(s, "key", source, width), a.weight(s, "value", source, width)
-	q := a.Queries.Apply(heads(x, wq, a.Kind == Fourier))
-	k := a.Keys.Apply(heads(source, wk, a.Kind != Softmax))
-	v := heads(source, wv, a.Kind == Galerkin)
+	layer := kernels.Attention{X: x, Source: source, Queries: a.Queries.tables(width), Epsilon: normEpsilon, Reference: linearLayer}
+	if layer.Keys = layer.Queries; a.Keys.Positions != a.Queries.Positions || !slices.Equal(a.Keys.Turns, a.Queries.Turns) {
+		layer.Keys = a.Keys.tables(width)
+	}
+	layer.Queries.Weight, layer.Queries.Normalised = a.weight(s, "query", x, width), a.Kind == Fourier
+	layer.Keys.Weight, layer.Keys.Normalised = a.weight(s, "key", source, width), a.Kind != Softmax
+	layer.Values.Weight, layer.Values.Normalised = a.weight(s, "value", source, width), a.Kind == Galerkin
+	for _, by := range []*kernels.Projection{&layer.Queries, &layer.Keys, &layer.Values} {
+		if by.Normalised {
+			by.Weight = centre(by.Weight) // which centres every token
+		}
+	}
+	q, k, v := heads(x, layer.Queries), heads(source, layer.Keys), heads(source, layer.Values)
 	s.Record("queries", q)
 	s.Record("keys", k)
 	s.Record("values", v)
 
-	var out, bias *graph.Node // out is [heads, width, width]
 	if a.Heads > 1 || a.Output {
-		out, bias = linearWeights(s.In("out"), a.Heads*width, width)
-		out = graph.Reshape(out, a.Heads, width, width)
+		layer.Out, layer.Bias = linearWeights(s.In("out"), a.Heads*width, width)
+		layer.Out = graph.Reshape(layer.Out, a.Heads, width, width)
 	}
-	var y *graph.Node
-	switch a.Kind {
-	case Softmax:
-		y = softmaxAttention(q, k, v, out)
-	case Galerkin:
-		y = linearAttention(q, k, v, out)
-	case Fourier: // Kᵀ(Z·Wv)·Wo = (KᵀZ)·(Wv·Wo), so the values are never formed
-		both := graph.Transpose(wv, 0, 1)
-		if out != nil {
-			both = graph.Einsum("hzv,hvo->hzo", both, out)
+	if a.Kind == Softmax {
+		return withBias(softmaxAttention(q, k, v, layer.Out), layer.Bias)
+	}
+	if tokens, matrix, ok := kernels.Factors(source); ok && layer.Serves() && tokens.Shape().Dim(-1) <= source.Shape().Dim(-1) {
+		// (Z·M)·W = Z·(M·W), and M is smaller than the tokens.
+		layer.Source, layer.Keys.Weight, layer.Values.Weight = tokens, through(matrix, layer.Keys.Weight), through(matrix, layer.Values.Weight)
+	}
+	if a.Kind == Fourier { // Kᵀ(Z·Wv)·Wo = (KᵀZ)·(Wv·Wo), so the values are never formed
+		both := graph.Transpose(layer.Values.Weight, 0, 1)
+		if layer.Out != nil {
+			both = graph.Einsum("hzv,hvo->hzo", both, layer.Out)
 		}
-		y = linearAttention(q, k, graph.InsertAxes(source, 2), both)
+		layer.Values.Weight, layer.Out, v = nil, both, graph.InsertAxes(source, 2)
 	}
+	// The 1/n goes into a weight, which is smaller than the tokens.
+	if n := source.Shape().Dim(1); layer.Out != nil {
+		layer.Out = graph.DivScalar(layer.Out, n)
+	} else {
+		layer.Queries.Weight = graph.DivScalar(layer.Queries.Weight, n)
+		q = heads(x, layer.Queries)
+	}
+	if layer.Serves() {
+		return layer.Apply()
+	}
+	return withBias(linearAttention(q, k, v, layer.Out), layer.Bias)
+}
+
+// through is matrix·weight, for a weight [inputs, heads, width].
+func through(matrix, weight *graph.Node) *graph.Node {
+	dims := weight.Shape().Dimensions
+	return graph.Reshape(graph.MatMul(matrix, graph.Reshape(weight, dims[0], -1)), -1, dims[1], dims[2])
+}
+
+const normEpsilon = 1e-5
+
+func linearLayer(a kernels.Attention) *graph.Node {
+	return withBias(linearAttention(heads(a.X, a.Queries), heads(a.Source, a.Keys), heads(a.Source, a.Values), a.Out), a.Bias)
+}
+
+func withBias(y, bias *graph.Node) *graph.Node {
 	if bias == nil {
 		return y
 	}
@@ -87,23 +124,23 @@ func (a Attention) weight(s *Scope, name string, tokens *graph.Node, width int) 
 	return graph.Reshape(s.In(name).Weight("weight", init, inputs, a.Heads*width), inputs, a.Heads, width)
 }
 
-// heads maps tokens to [batch, tokens, heads, width]. Centring the weight centres every token.
-func heads(tokens, weight *graph.Node, normalised bool) *graph.Node {
-	dims := weight.Shape().Dimensions
-	if normalised {
-		weight = centre(weight)
+// heads maps tokens to [batch, tokens, heads, width].
+func heads(tokens *graph.Node, by kernels.Projection) *graph.Node {
+	if by.Weight == nil {
+		return graph.InsertAxes(tokens, 2)
 	}
-	y := graph.Reshape(Apply(tokens, graph.Reshape(weight, dims[0], -1)), tokens.Shape().Dim(0), -1, dims[1], dims[2])
-	if normalised {
-		return unitSquare(y, 1e-5)
+	weight, dims := by.Weight, by.Weight.Shape().Dimensions
+	y := graph.Reshape(multiply(tokens, graph.Reshape(weight, dims[0], -1)), tokens.Shape().Dim(0), -1, dims[1], dims[2])
+	if by.Normalised {
+		y = unitSquare(y, normEpsilon)
 	}
-	return y
+	return turn(y, by)
 }
 
-// linearAttention is Σ Q·((KᵀV)·out)/n over the heads. V has every head, or one
+// linearAttention is Σ Q·((KᵀV)·out) over the heads. V has every head, or one
 // that they share. Out is [heads, V's width, width], or nil for the identity.
 func linearAttention(q, k, v, out *graph.Node) *graph.Node {
-	batch, n, count, width := k.Shape().Dim(0), k.Shape().Dim(1), k.Shape().Dim(2), k.Shape().Dim(3)
+	batch, count, width := k.Shape().Dim(0), k.Shape().Dim(2), k.Shape().Dim(3)
 	var mix *graph.Node // KᵀV, [batch, heads, width, V's width]
 	if v.Shape().Dim(2) == 1 {
 		mix = graph.Einsum("bnk,bnv->bkv", gradients.Stored(mergeHeads(k)), gradients.Stored(mergeHeads(v)))
@@ -114,12 +151,11 @@ func linearAttention(q, k, v, out *graph.Node) *graph.Node {
 	// Every transpose here leaves the last axis alone, so it moves whole rows.
 	switch {
 	case out == nil:
-		mix = graph.DivScalar(mix, n)
 	case count == 1:
-		mix = Apply(mix, graph.DivScalar(graph.Squeeze(out, 0), n))
+		mix = multiply(mix, graph.Squeeze(out, 0))
 	default:
 		rows := graph.Reshape(graph.TransposeAllAxes(mix, 1, 2, 0, 3), count, width*batch, -1)
-		mix = graph.Einsum("hrv,hvo->hro", rows, graph.DivScalar(out, n))
+		mix = graph.Einsum("hrv,hvo->hro", rows, out)
 		mix = graph.Transpose(graph.Reshape(mix, count*width, batch, width), 0, 1)
 	}
 	return batchProduct(mergeHeads(q), graph.Reshape(mix, batch, count*width, width))

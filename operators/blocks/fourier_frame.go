@@ -7,7 +7,7 @@ import (
 	"github.com/gomlx/gomlx/backends"
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
-	"github.com/oplab/oplab/operators/internal/gradients"
+	"github.com/oplab/oplab/operators/internal/kernels"
 )
 
 // FourierFrame is what the Fourier neural operators share around their blocks:
@@ -49,36 +49,39 @@ func (f FourierFrame) Lift(s *Scope, widths ...int) *graph.Node {
 		positions = graph.AddScalar(graph.MulScalar(positions, 2), -1)
 	}
 	features := flip(Join(in.Channels(), positions))
-	zeros := make([]backends.PadAxis, features.Rank())
-	for axis, n := range f.layout() {
-		zeros[axis].End = n - features.Shape().Dim(axis)
-	}
-	pad := func(x *graph.Node) *graph.Node {
-		return asMatrix(graph.Pad(x, graph.ScalarZero(x.Graph(), x.DType()), zeros...))
-	}
 	// Padding comes first, while there are few channels. It stays zero because each
-	// bias is one more row of its matrix, for a channel that is 1 inside the domain.
-	v, inside := pad(features), pad(graph.StopGradient(graph.OnesLike(graph.SliceAxis(features, -1, graph.AxisElem(0)))))
+	// bias is one more row of its matrix, for a last channel that is 1 inside the domain.
+	v := Join(features, graph.StopGradient(graph.OnesLike(graph.SliceAxis(features, -1, graph.AxisElem(0)))))
+	zeros := make([]backends.PadAxis, v.Rank())
+	for axis, n := range f.layout() {
+		zeros[axis].End = n - v.Shape().Dim(axis)
+	}
+	v = asMatrix(graph.Pad(v, graph.ScalarZero(v.Graph(), v.DType()), zeros...))
+	if len(widths) == 0 {
+		return graph.SliceAxis(v, -1, graph.AxisRange(0, features.Shape().Dim(-1)))
+	}
 	for i, width := range widths {
-		if i > 0 {
-			v = ReLU(v)
+		inputs := v.Shape().Dim(-1) - 1
+		weight, bias := linearWeights(s.In("lift", i), inputs, width)
+		matrix := graph.Concatenate([]*graph.Node{weight, alongLast(bias, weight)}, 0)
+		if i == len(widths)-1 {
+			v = Apply(v, matrix)
+		} else { // One more column hands that channel on.
+			v = ReLU(Apply(v, Join(matrix, s.Constant(append(make([]float64, inputs), 1), inputs+1, 1))))
 		}
-		layer, inputs := s.In("lift", i), v.Shape().Dim(-1)
-		weight, bias := layer.Weight("weight", FanIn(inputs), inputs, width), layer.Weight("bias", FanIn(inputs), width)
-		v = Apply(Join(v, inside), graph.Concatenate([]*graph.Node{weight, alongLast(bias, weight)}, 0))
 	}
 	return v
 }
 
 // Mix is Kv + Wv + b: the [Spectral] layer "spectral" beside the [Linear] layer "pointwise".
 func (f FourierFrame) Mix(s *Scope, v *graph.Node, modes int) *graph.Node {
-	v, width := gradients.Stored(v), v.Shape().Dim(-1)
+	width := v.Shape().Dim(-1)
 	bias := s.In("pointwise").Weight("bias", FanIn(width), width)
-	mixed := asMatrix(spectral(s.In("spectral"), f.flipped(v), modes, bias))
-	if f.NoPointwise {
-		return mixed
+	layer := spectralLayer(s.In("spectral"), f.flipped(v).Shape().Dimensions, modes)
+	if layer.Weights = append(layer.Weights, bias); !f.NoPointwise {
+		layer.Weights = append(layer.Weights, s.In("pointwise").Weight("weight", FanIn(width), width, width))
 	}
-	return graph.Add(mixed, Project(s.In("pointwise"), v, width))
+	return kernels.Then(v, layer)
 }
 
 // DropPath is [DropPath] for a field between Lift and Project.

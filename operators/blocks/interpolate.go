@@ -41,10 +41,10 @@ func batchProduct(a, b *graph.Node) *graph.Node {
 	case a.Shape().Dim(0) == b.Shape().Dim(0):
 		return graph.Einsum("bmk,bkn->bmn", a, b)
 	case b.Shape().Dim(0) == 1:
-		return Apply(a, graph.Squeeze(b, 0))
+		return multiply(a, graph.Squeeze(b, 0))
 	default:
 		// One wide product.
-		wide := Apply(graph.Squeeze(a, 0), graph.Reshape(graph.Transpose(b, 0, 1), b.Shape().Dim(1), -1))
+		wide := multiply(graph.Squeeze(a, 0), graph.Reshape(graph.Transpose(b, 0, 1), b.Shape().Dim(1), -1))
 		return graph.Transpose(graph.Reshape(wide, -1, b.Shape().Dim(0), b.Shape().Dim(2)), 0, 1)
 	}
 }

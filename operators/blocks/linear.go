@@ -6,10 +6,24 @@ import (
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
 	"github.com/oplab/oplab/operators/internal/gradients"
+	"github.com/oplab/oplab/operators/internal/kernels"
 )
 
 // Apply multiplies the last axis of x by a matrix [inputs, outputs].
-func Apply(x, matrix *graph.Node) *graph.Node {
+func Apply(x, matrix *graph.Node) *graph.Node { return affine(x, matrix) }
+
+// affine is x·W, plus a bias if one follows W.
+func affine(x *graph.Node, weights ...*graph.Node) *graph.Node {
+	return kernels.Then(x, kernels.Step{Kind: kernels.Linear, Weights: weights, Reference: func(x *graph.Node, w []*graph.Node) *graph.Node {
+		if len(w) == 1 {
+			return multiply(x, w[0])
+		}
+		return addBias(multiply(x, w[0]), w[1])
+	}})
+}
+
+// multiply is Apply as a plain graph.
+func multiply(x, matrix *graph.Node) *graph.Node {
 	dims := slices.Clone(x.Shape().Dimensions)
 	dims[len(dims)-1] = matrix.Shape().Dim(1)
 	return graph.Reshape(graph.MatMul(graph.Reshape(x, -1, x.Shape().Dim(-1)), matrix), dims...)
@@ -24,7 +38,7 @@ func Project(s *Scope, x *graph.Node, outputs int) *graph.Node {
 // Linear is xW + b, pointwise. Both start uniform on ±1/√inputs.
 func Linear(s *Scope, x *graph.Node, outputs int) *graph.Node {
 	weight, bias := linearWeights(s, x.Shape().Dim(-1), outputs)
-	return addBias(Apply(x, weight), bias)
+	return affine(x, weight, bias)
 }
 
 func linearWeights(s *Scope, inputs, outputs int) (weight, bias *graph.Node) {
@@ -63,7 +77,14 @@ func MLP(s *Scope, x *graph.Node, widths ...int) *graph.Node {
 func GatedFeedForward(s *Scope, x *graph.Node) *graph.Node {
 	width := x.Shape().Dim(-1)
 	weight, bias := linearWeights(s.In("in"), width, 2*width)
-	weights, biases := graph.Split(weight, 1, 2), graph.Split(bias, 0, 2) // far less to copy than the tokens
-	g, h := addBias(Apply(x, weights[0]), biases[0]), addBias(Apply(x, weights[1]), biases[1])
-	return Linear(s.In("out"), graph.Mul(GELU(g), h), width)
+	gated := kernels.Then(x, kernels.Step{Kind: kernels.Gated, Weights: []*graph.Node{weight, bias}, Reference: func(x *graph.Node, w []*graph.Node) *graph.Node {
+		weights, biases := graph.Split(w[0], 1, 2), graph.Split(w[1], 0, 2) // far less to copy than the tokens
+		g, h := addBias(multiply(x, weights[0]), biases[0]), addBias(multiply(x, weights[1]), biases[1])
+		return graph.Mul(gelu(g), h)
+	}})
+	return Linear(s.In("out"), gated, width)
 }
+
+// Residual is x + branch. Where the branch is made from x by this package's layers,
+// as in Residual(x, MLP(s, LayerNorm(s, x, 1e-5), 128, 32)), a CPU adds it in the same pass over memory.
+func Residual(x, branch *graph.Node) *graph.Node { return kernels.Residual(x, branch) }

@@ -6,11 +6,20 @@ import (
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
 	"github.com/oplab/oplab/operators/internal/gradients"
+	"github.com/oplab/oplab/operators/internal/kernels"
 )
 
 // Normalise is (x − mean)/√(variance + epsilon) over the last axis, with the biased variance.
-func Normalise(x *graph.Node, epsilon float64) *graph.Node {
-	return unitSquare(centre(x), epsilon)
+func Normalise(x *graph.Node, epsilon float64) *graph.Node { return norm(x, epsilon) }
+
+// norm is Normalise, and then a scale and a shift if it is given them.
+func norm(x *graph.Node, epsilon float64, weights ...*graph.Node) *graph.Node {
+	return kernels.Then(x, kernels.Step{Kind: kernels.Norm, Weights: weights, Epsilon: epsilon, Reference: func(x *graph.Node, w []*graph.Node) *graph.Node {
+		if x = unitSquare(centre(x), epsilon); len(w) == 0 {
+			return x
+		}
+		return Scale{Spread: w[0], Mean: w[1]}.Decode(x)
+	}})
 }
 
 // centre removes the mean over the last axis. It is its own adjoint.
@@ -37,5 +46,5 @@ func channelMean(x *graph.Node) *graph.Node {
 // LayerNorm is Normalise with a learned "scale" (from 1) and "shift" (from 0). Epsilon is usually 1e-5.
 func LayerNorm(s *Scope, x *graph.Node, epsilon float64) *graph.Node {
 	width := x.Shape().Dim(-1)
-	return Scale{Spread: s.Weight("scale", Filled(1), width), Mean: s.Weight("shift", Filled(0), width)}.Decode(Normalise(x, epsilon))
+	return norm(x, epsilon, s.Weight("scale", Filled(1), width), s.Weight("shift", Filled(0), width))
 }

@@ -23,7 +23,7 @@ func Resample(s *Scope, x *graph.Node, grid []int) *graph.Node {
 			hats[at] = max(0, 1-math.Abs(node-float64(at/to)))
 		}
 		last := x.Rank() - 1
-		x = graph.Transpose(Apply(graph.Transpose(x, 1+axis, last), s.Constant(hats, from, to)), 1+axis, last)
+		x = graph.Transpose(multiply(graph.Transpose(x, 1+axis, last), s.Constant(hats, from, to)), 1+axis, last)
 	}
 	return x
 }

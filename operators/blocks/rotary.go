@@ -7,6 +7,7 @@ import (
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
 	"github.com/oplab/oplab/operators/internal/gradients"
+	"github.com/oplab/oplab/operators/internal/kernels"
 )
 
 // Rotary is the rotary position encoding (Su et al., 2021). On d channels,
@@ -21,11 +22,14 @@ type Rotary struct {
 }
 
 // Apply turns x, [batch, tokens, heads, d].
-func (r Rotary) Apply(x *graph.Node) *graph.Node {
+func (r Rotary) Apply(x *graph.Node) *graph.Node { return turn(x, r.tables(x.Shape().Dim(-1))) }
+
+// tables is a projection that has only its tables, for d channels.
+func (r Rotary) tables(d int) kernels.Projection {
 	if r.Positions == nil {
-		return x
+		return kernels.Projection{}
 	}
-	axes, d := len(r.Turns), x.Shape().Dim(-1)
+	axes := len(r.Turns)
 	if d%(2*axes) != 0 {
 		Refuse("a width of %d cannot be turned in pairs along %d axes: use a multiple of %d", d, axes, 2*axes)
 	}
@@ -35,10 +39,16 @@ func (r Rotary) Apply(x *graph.Node) *graph.Node {
 		cos, sin := gradients.Stored(cosine(turns)), gradients.Stored(sine(turns))
 		cosines, sines = append(cosines, cos, cos), append(sines, graph.Neg(sin), sin)
 	}
-	cos, sin := gradients.Stored(Join(cosines...)), gradients.Stored(Join(sines...))
-	// Halves (a, b) become (a, b)·cos θ + (b, a)·(−sin θ, sin θ).
-	swapped := graph.ReshapeWithShape(graph.Reverse(graph.Reshape(x, -1, 2, d/(2*axes)), 1), x.Shape())
-	return graph.Add(graph.Mul(x, cos), graph.Mul(swapped, sin))
+	return kernels.Projection{Cos: gradients.Stored(Join(cosines...)), Sin: gradients.Stored(Join(sines...)), Half: d / (2 * axes)}
+}
+
+// turn makes halves (a, b) into (a, b)·cos θ + (b, a)·(−sin θ, sin θ).
+func turn(x *graph.Node, by kernels.Projection) *graph.Node {
+	if by.Cos == nil {
+		return x
+	}
+	swapped := graph.ReshapeWithShape(graph.Reverse(graph.Reshape(x, -1, 2, by.Half), 1), x.Shape())
+	return graph.Add(graph.Mul(x, by.Cos), graph.Mul(swapped, by.Sin))
 }
 
 // turns is θ/2π, [1 or batch, tokens, 1, d/2]. θ reaches thousands of radians,
@@ -75,6 +85,6 @@ func cosine(t *graph.Node) *graph.Node { return sine(graph.AddScalar(t, 0.25)) }
 // channels (Tancik et al., 2020). B is "frequencies", drawn once and not trained.
 func FourierFeatures(s *Scope, y *graph.Node, count int, deviation float64) *graph.Node {
 	frequencies := s.Frozen().Weight("frequencies", Normal(deviation), y.Shape().Dim(-1), count)
-	turns := Apply(y, frequencies)
+	turns := multiply(y, frequencies)
 	return Join(gradients.Stored(sine(turns)), gradients.Stored(cosine(turns)))
 }

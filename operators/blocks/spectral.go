@@ -1,10 +1,12 @@
 package blocks
 
 import (
-	"math"
 	"slices"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
+
+	"github.com/oplab/oplab/operators/internal/gradients"
+	"github.com/oplab/oplab/operators/internal/kernels"
 )
 
 // Spectral is the kernel integral K of a Fourier neural operator (Li et al., 2021),
@@ -21,7 +23,9 @@ import (
 // R is "weight": [l, k + modes, in, 2, out], or [l, in, 2, out] in 1D, where the
 // 2 is the real and the imaginary part. Both start uniform on [0, 1/channels²).
 func Spectral(s *Scope, x *graph.Node, modes int) *graph.Node {
-	return flip(spectral(s, flip(x), modes, nil))
+	flipped := flip(x)
+	dims := flipped.Shape().Dimensions
+	return flip(graph.Reshape(kernels.Then(asMatrix(flipped), spectralLayer(s, dims, modes)), dims...))
 }
 
 // flip reverses every axis but the channels: [batch, rows, columns, channels]
@@ -35,35 +39,53 @@ func flip(x *graph.Node) *graph.Node {
 	return graph.TransposeAllAxes(x, order...)
 }
 
-// spectral is Spectral on a flipped field. Each transform is a product with a
-// truncated DFT matrix, which costs less than an FFT and is as quick on a prime
-// size. With the grid outermost, none of them needs the field transposed.
-// A bias, if there is one, joins the mean's frequency, where its gradient needs no sum over the field.
-func spectral(s *Scope, v *graph.Node, modes int, bias *graph.Node) *graph.Node {
-	dims := v.Shape().Dimensions
+// spectralLayer is Spectral for a flipped field of these dims, held as a matrix. A bias may be
+// appended to its weights, and then the matrix of a pointwise term.
+func spectralLayer(s *Scope, dims []int, modes int) kernels.Step {
 	checkModes(dims, modes)
-	columns, batch, width := dims[0], dims[len(dims)-2], dims[len(dims)-1]
-	mix := func(y *graph.Node, mean int, frequencies ...int) *graph.Node {
-		y = mixModes(y, s.Weight("weight", Uniform(0, 1/float64(width*width)), append(frequencies, width, 2, width)...), batch)
-		if bias != nil {
-			ones := make([]float64, 2*product(frequencies)) // the DFT of a field of ones
-			ones[2*mean] = float64(product(dims[:len(dims)-2]))
-			y = graph.Add(y, graph.Mul(s.Constant(ones, len(ones)/2, 2, 1, 1, 1), alongLast(bias, y)))
+	width, frequencies, mean := dims[len(dims)-1], []int{modes}, 0
+	t := kernels.Transform{Columns: dims[0], Batch: dims[len(dims)-2]}
+	if len(dims) == 4 {
+		t.Rows = dims[1]
+		frequencies, mean = []int{modes, 2 * modes}, modes
+	}
+	ones := make([]float64, 2*product(frequencies)) // the DFT of a field of ones
+	ones[2*mean] = float64(product(dims[:len(dims)-2]))
+	weight := s.Weight("weight", Uniform(0, 1/float64(width*width)), append(frequencies, width, 2, width)...)
+	return kernels.Step{Kind: kernels.Spectral, Weights: []*graph.Node{weight}, Transform: withTables(s, t, modes), Reference: func(v *graph.Node, w []*graph.Node) *graph.Node {
+		v = gradients.Stored(v)
+		mixed := transformed(s, v, t, modes, func(y *graph.Node) *graph.Node {
+			if y = mixModes(y, w[0], t.Batch); len(w) == 1 {
+				return y
+			}
+			// In the mean's frequency, a bias's gradient needs no sum over the field.
+			return graph.Add(y, graph.Mul(s.Constant(ones, len(ones)/2, 2, 1, 1, 1), alongLast(w[1], y)))
+		})
+		if len(w) < 3 {
+			return mixed
 		}
-		return y
-	}
+		return graph.Add(mixed, multiply(v, w[2]))
+	}}
+}
 
-	there, back := realDFT(s, columns, modes)
-	y := graph.MatMul(there, graph.Reshape(v, columns, -1)) // [l, 2, rows, batch, width]
-	if len(dims) == 3 {
-		y = mix(y, 0, modes)
-	} else {
-		there, back := complexDFT(s, dims[1], modes)
-		y = eachProduct(there, graph.Reshape(y, modes, -1, batch*width)) // [l, k, 2, batch, width]
-		y = mix(y, modes, modes, 2*modes)
-		y = eachProduct(back, graph.Reshape(y, modes, -1, batch*width))
+// transformed applies mix to v's spectrum. Each transform is a product with a truncated DFT matrix, which costs
+// less than an FFT and is as quick on a prime size. With the grid outermost, none of them needs the field transposed.
+func transformed(s *Scope, v *graph.Node, t kernels.Transform, modes int, mix func(*graph.Node) *graph.Node) *graph.Node {
+	there, back := realDFT(s, t.Columns, modes)
+	var thereRows, backRows *graph.Node
+	if t.Rows > 0 {
+		thereRows, backRows = complexDFT(s, t.Rows, modes)
 	}
-	return graph.Reshape(graph.MatMul(back, graph.Reshape(y, 2*modes, -1)), dims...)
+	alongRows := func(matrix, y *graph.Node) *graph.Node {
+		if matrix == nil {
+			return y
+		}
+		repeated := graph.BroadcastPrefix(matrix, modes)
+		return eachProduct(repeated, graph.Reshape(y, modes, matrix.Shape().Dim(1), -1))
+	}
+	y := graph.MatMul(there, graph.Reshape(v, t.Columns, -1)) // [l, 2, rows, batch, width]
+	y = alongRows(backRows, mix(alongRows(thereRows, y)))     // mixed as [l, k, 2, batch, width]
+	return graph.Reshape(graph.MatMul(back, graph.Reshape(y, 2*modes, -1)), v.Shape().Dim(0), -1)
 }
 
 func checkModes(flipped []int, modes int) {
@@ -91,9 +113,9 @@ func checkModes(flipped []int, modes int) {
 // mixModes multiplies y [frequencies, 2, batch, in] by weight [frequencies, in, 2, out]
 // as complex numbers, whatever the shapes that hold them. The result is [frequencies, 2, batch, 1, out].
 func mixModes(y, weight *graph.Node, batch int) *graph.Node {
-	width := weight.Shape().Dim(-1)
-	products := eachProduct(graph.Reshape(y, -1, 2*batch, width), graph.Reshape(weight, -1, width, 2*width))
-	products = graph.Reshape(products, -1, 2, batch, 2, width)
+	in, out := weight.Shape().Dim(-3), weight.Shape().Dim(-1)
+	products := eachProduct(graph.Reshape(y, -1, 2*batch, in), graph.Reshape(weight, -1, in, 2*out))
+	products = graph.Reshape(products, -1, 2, batch, 2, out)
 	part := func(ofY, ofWeight int) *graph.Node {
 		return graph.Slice(products, graph.AxisRange(), graph.AxisElem(ofY), graph.AxisRange(), graph.AxisElem(ofWeight))
 	}
@@ -104,48 +126,4 @@ func mixModes(y, weight *graph.Node, batch int) *graph.Node {
 // eachProduct multiplies a[i] by b[i] for every i.
 func eachProduct(a, b *graph.Node) *graph.Node {
 	return graph.DotGeneral(a, []int{2}, []int{0}, b, []int{1}, []int{0})
-}
-
-// realDFT maps n real values to the frequencies 0 … modes−1, as [l, 2], and back.
-func realDFT(s *Scope, n, modes int) (there, back *graph.Node) {
-	forward, inverse := make([]float64, 2*modes*n), make([]float64, 2*modes*n)
-	for l := range modes {
-		copies := 2.0
-		if l == 0 || 2*l == n {
-			copies = 1
-		}
-		for j := range n {
-			for part, value := range twiddle(l, j, n) {
-				forward[(2*l+part)*n+j] = value
-				inverse[j*2*modes+2*l+part] = value * copies / float64(n)
-			}
-		}
-	}
-	return s.Constant(forward, 2*modes, n), s.Constant(inverse, n, 2*modes)
-}
-
-// complexDFT maps n complex values, as [2, n], to the frequencies −modes … modes−1,
-// as [k, 2], and back. Each matrix is repeated for the modes of the other axis.
-func complexDFT(s *Scope, n, modes int) (there, back *graph.Node) {
-	forward, inverse := make([]float64, 4*modes*2*n), make([]float64, 4*modes*2*n)
-	for k := range 2 * modes {
-		for j := range n {
-			w := twiddle(k-modes, j, n)
-			for i, value := range [4]float64{w[0], -w[1], w[1], w[0]} { // multiplication by w, as a 2×2 matrix
-				row, column := 2*k+i/2, i%2*n+j
-				forward[row*2*n+column] = value
-				inverse[column*4*modes+row] = value / float64(n)
-			}
-		}
-	}
-	repeated := func(values []float64, rows, columns int) *graph.Node {
-		return graph.BroadcastToDims(s.Constant(values, 1, rows, columns), modes, rows, columns)
-	}
-	return repeated(forward, 4*modes, 2*n), repeated(inverse, 2*n, 4*modes)
-}
-
-// twiddle is exp(−2πi·kj/n), as its real and imaginary parts.
-func twiddle(k, j, n int) [2]float64 {
-	sin, cos := math.Sincos(2 * math.Pi * float64(k*j%n) / float64(n))
-	return [2]float64{cos, -sin}
 }

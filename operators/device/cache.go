@@ -68,8 +68,8 @@ func graphicsCards(d *Device) string {
 	if !isCUDA(d.Plugin) {
 		return ""
 	}
-	cards, _ := exec.Command("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader").Output()
-	return string(cards) + os.Getenv("CUDA_VISIBLE_DEVICES")
+	cards, _ := listCards()
+	return kindsInSight(cards, os.Getenv("CUDA_VISIBLE_DEVICES"))
 }
 
 func (c *programCache) path(program, options []byte) string {

@@ -5,7 +5,6 @@ package device
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
@@ -27,6 +26,8 @@ type Device struct {
 	// Threads is the size of XLA's pool on a CPU, on which the last bits of
 	// results depend. It is zero on a GPU.
 	Threads int
+
+	kernels string
 }
 
 var (
@@ -68,20 +69,24 @@ func openPlugin() (*Device, error) {
 		return nil, err
 	}
 	if err := register(name, path); err != nil {
-		return nil, fmt.Errorf("cannot load the XLA plugin %s: %w; %s", path, err, remedy)
+		return nil, fmt.Errorf("cannot load the XLA plugin %s: %w; %s", path, err, remedyFor(path))
 	}
 	rerouted = name == "cpu" && reuse && reuseScratch(path)
 	xla.EnableAutoInstall(false)
 	backend, err := xla.NewWithOptions(name, options)
 	if err != nil {
-		return nil, fmt.Errorf("cannot start the XLA plugin %s: %w; %s", path, err, remedy)
+		return nil, fmt.Errorf("cannot start the XLA plugin %s: %w; %s", path, err, remedyFor(path))
 	}
 	d.Backend = backend
+	if name == "cpu" {
+		if d.kernels, err = serveKernels(d); err != nil {
+			return nil, err
+		}
+	}
 	d.Description = fmt.Sprintf("cpu (%d threads)", d.Threads)
 	switch {
 	case name == "cuda":
-		// The field is misnamed: on CUDA it asks for full float32 products, not TF32's 1e-3.
-		backend.DotGeneralUseTF32 = true
+		fullPrecision = true
 		d.Description = "cuda " + backend.DeviceDescription(0)
 	case d.Threads == 1:
 		d.Description = "cpu (1 thread)"
@@ -92,8 +97,8 @@ func openPlugin() (*Device, error) {
 // configure sets the environment that the plugin reads as it loads.
 func (d *Device) configure() (name string, options pjrt.NamedValuesMap, err error) {
 	if isCUDA(d.Plugin) {
-		// Cells and kernels share the card, so none may reserve it.
-		return "cuda", pjrt.NamedValuesMap{"preallocate": false}, pointAtCUDA(d.Plugin)
+		options, err = configureCUDA(d.Plugin)
+		return "cuda", options, err
 	}
 	d.Threads = runtime.GOMAXPROCS(0)
 	if text := os.Getenv("OPLAB_THREADS"); text != "" {
@@ -108,19 +113,12 @@ func (d *Device) configure() (name string, options pjrt.NamedValuesMap, err erro
 	return "cpu", pjrt.NamedValuesMap{"cpu_device_count": int64(1)}, os.Setenv("PJRT_NPROC", strconv.Itoa(d.Threads))
 }
 
-func isCUDA(plugin string) bool {
-	return strings.Contains(strings.ToLower(filepath.Base(plugin)), "cuda")
-}
-
-// pointAtCUDA tells XLA where NVIDIA's wheels keep ptxas and libdevice.
-func pointAtCUDA(plugin string) error {
-	for _, toolkit := range []string{"cuda_nvcc", "cu13"} {
-		dir := filepath.Join(filepath.Dir(plugin), "..", "..", "nvidia", toolkit)
-		if _, err := os.Stat(dir); err == nil {
-			return addFlag("--xla_gpu_cuda_data_dir", `"`+dir+`"`)
-		}
+// remedyFor is the advice for a whole plugin that does not start.
+func remedyFor(plugin string) string {
+	if isCUDA(plugin) {
+		return cudaRemedy(plugin)
 	}
-	return nil
+	return remedy
 }
 
 // addFlag sets one of XLA's flags, unless the user has.

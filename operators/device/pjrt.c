@@ -15,6 +15,7 @@ typedef struct {
 
 enum {
   ERROR_DESTROY = 0,
+  ADDRESSABLE_DEVICES = 16,
   CLIENT_COMPILE = 20,
   EXECUTABLE_DESTROY = 40,
   EXECUTABLE_SERIALIZE = 49,
@@ -94,3 +95,12 @@ int oplab_serialize(oplab_compile_args *args, oplab_serialized *out) {
 }
 
 void oplab_release(oplab_serialized *serialized) { serialized->release(serialized->owner); }
+
+size_t oplab_count_devices(oplab_compile_args *args) {
+  struct {
+    size_t struct_size;
+    void *extension, *client, *devices;
+    size_t count;
+  } list = {sizeof list, NULL, args->client, NULL, 0};
+  return succeeds(ADDRESSABLE_DEVICES, &list) ? list.count : 0;
+}

@@ -38,3 +38,5 @@ void *oplab_compile(oplab_compile_args *args);
 int oplab_deserialize(oplab_compile_args *args, const char *bytes, size_t size);
 int oplab_serialize(oplab_compile_args *args, oplab_serialized *out);
 void oplab_release(oplab_serialized *serialized);
+// The number of devices of the client that compiles, or 0 if it will not say.
+size_t oplab_count_devices(oplab_compile_args *args);

@@ -13,10 +13,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { LARGE = 4 << 20, SPARES = 4 };
+enum { LARGE = 4 << 20, HUGE = 32 << 20, SPARES = 4 };
 
 static void *spares[SPARES];
 static long reused;
+static void *_Atomic lent;  // the last huge block, while it is in use
+static _Atomic size_t lent_size;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 // take returns a spare that fits. If none does it frees them all, so spares never add to a new block.
@@ -40,13 +42,17 @@ static void *take(size_t alignment, size_t size) {
 }
 
 static int reusing_memalign(void **block, size_t alignment, size_t size) {
-  if (size >= LARGE && (*block = take(alignment, size)) != NULL) return 0;
-  return posix_memalign(block, alignment, size);
+  // XLA may start a step just before it frees the last one's block. A short wait saves holding two.
+  for (int tries = 0; size == lent_size && lent != NULL && tries < 20; tries++) usleep(100);
+  int fault = size >= LARGE && (*block = take(alignment, size)) != NULL ? 0 : posix_memalign(block, alignment, size);
+  if (size >= HUGE && fault == 0) lent_size = size, lent = *block;
+  return fault;
 }
 
 static void keeping_free(void *block) {
   if (malloc_usable_size(block) >= LARGE) {
     pthread_mutex_lock(&lock);
+    if (block == lent) lent = NULL;
     for (int i = 0; i < SPARES && block != NULL; i++) {
       if (spares[i] == NULL) {
         spares[i] = block;

@@ -3,6 +3,7 @@ package fit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
@@ -13,16 +14,24 @@ import (
 	"github.com/oplab/oplab/operators"
 	"github.com/oplab/oplab/operators/blocks"
 	"github.com/oplab/oplab/operators/dataset"
+	"github.com/oplab/oplab/operators/internal/gradients"
+	"github.com/oplab/oplab/operators/internal/kernels"
 	"github.com/oplab/oplab/operators/internal/trace"
 )
 
 // evaluationNodes is how many grid nodes are evaluated at once: few enough to stay in a CPU's cache.
 const evaluationNodes = 4096
 
+// manyParameters do not stay in cache, and are read again for each batch. Kernels work in tiles, so with them a batch can be larger.
+const manyParameters = 1 << 21
+
+// gpuNodes is how many a GPU takes at once, unless it proves to lack the memory: 32 samples of 64².
+const gpuNodes = 1 << 17
+
 // evaluationBatch is the same for all large sets, which then share a compiled
 // program. It is evened out where a short last batch would waste over a tenth of the work.
-func evaluationBatch(samples, nodes int) int {
-	batch := max(evaluationNodes/nodes, 1)
+func evaluationBatch(samples, nodes, room int) int {
+	batch := max(room/nodes, 1)
 	count := (samples + batch - 1) / batch
 	if samples < batch || 10*samples < 9*count*batch {
 		return (samples + count - 1) / count
@@ -33,12 +42,13 @@ func evaluationBatch(samples, nodes int) int {
 // Evaluator applies one compiled Measure to a set, with the network's weights as they are at each Run.
 type Evaluator struct {
 	network *Network
-	source  dataset.Source
+	source  dataset.Set
 	*compiled
 }
 
 // compiled is a Measure for batches of one shape.
 type compiled struct {
+	measure operators.Measure
 	batch   int
 	program *trace.Program
 	solves  []trace.Solve
@@ -49,16 +59,24 @@ func (n *Network) Compile(set dataset.Set, m operators.Measure) (*Evaluator, err
 	if err := n.layout.admit(set); err != nil {
 		return nil, err
 	}
-	c, err := n.compile(firstBatch(set), m)
+	c, err := n.compile(n.firstBatch(set), m)
 	return &Evaluator{n, set, c}, err
 }
 
-func firstBatch(set dataset.Set) dataset.Set {
-	return set.Head(evaluationBatch(set.Len(), shapes.Shape{Dimensions: set.Grid()}.Size()))
+func (n *Network) firstBatch(set dataset.Set) dataset.Set {
+	room := evaluationNodes
+	switch {
+	case n.cramped.Load():
+	case !gradients.IsCPU(n.backend):
+		room = gpuNodes
+	case kernels.ServesBackend(n.backend) && n.Parameters() > manyParameters:
+		room *= 2
+	}
+	return set.Head(evaluationBatch(set.Len(), shapes.Shape{Dimensions: set.Grid()}.Size(), room))
 }
 
 func (n *Network) compile(like dataset.Set, m operators.Measure) (e *compiled, err error) {
-	e = &compiled{batch: like.Len()}
+	e = &compiled{measure: m, batch: like.Len()}
 	e.program, err = trace.Compile(n.backend, func(p *trace.Program) {
 		pass := trace.NewPass(p)
 		in, target := n.batch(pass, arraysOf(like), nil)
@@ -71,11 +89,35 @@ func (n *Network) compile(like dataset.Set, m operators.Measure) (e *compiled, e
 		e.solves = pass.Solves
 		outputResiduals(p, e.solves)
 	})
+	if n.outgrown(err, like, e.batch) { // a GPU's compiler tries products out
+		return n.compile(n.firstBatch(like), m)
+	}
 	return e, err
 }
 
 // Run gives the measure of every sample, [samples, …]. It does so with [ErrUnconverged] too.
 func (e *Evaluator) Run(ctx context.Context) (all dataset.Array, err error) {
+	if all, err = e.runAll(ctx); !e.network.outgrown(err, e.source, e.batch) {
+		return all, err
+	}
+	smaller, err := e.network.compile(e.network.firstBatch(e.source), e.measure)
+	if err != nil {
+		return dataset.Array{}, err
+	}
+	e.compiled = smaller // the collector frees the old program, which others may be running
+	return e.runAll(ctx)
+}
+
+// outgrown reports a lack of memory that smaller batches may mend, and makes all later ones small.
+func (n *Network) outgrown(err error, set dataset.Set, batch int) bool {
+	if !errors.Is(err, trace.ErrOutOfMemory) {
+		return false
+	}
+	n.cramped.Store(true)
+	return n.firstBatch(set).Len() < batch
+}
+
+func (e *Evaluator) runAll(ctx context.Context) (all dataset.Array, err error) {
 	rows, index := make([]int, e.batch), make([]int32, e.batch)
 	solved := newConvergence(e.solves)
 	for start := 0; start < e.source.Len(); start += e.batch {
@@ -138,7 +180,7 @@ const mostKept = 128
 // evaluateKept is Evaluate that compiles once for each shape. It serves Predict, whose
 // sets have no targets, and Errors, whose sets have: so the shapes tell the measure.
 func (n *Network) evaluateKept(ctx context.Context, set dataset.Set, m operators.Measure) (_ dataset.Array, err error) {
-	like := firstBatch(set)
+	like := n.firstBatch(set)
 	shapes := fmt.Sprint(arraysOf(like))
 	n.compiling.Lock()
 	c := n.kept[shapes]
@@ -195,8 +237,8 @@ func (n *Network) Errors(ctx context.Context, set dataset.Set) ([]float64, error
 	if err := cmp.Or(checkRelative(set), n.layout.admit(set)); err != nil {
 		return nil, err
 	}
-	errors, err := n.evaluateKept(ctx, set, n.lossOf(RelativeL2{}))
-	return errors.Floats(), err
+	each, err := n.evaluateKept(ctx, set, n.lossOf(RelativeL2{}))
+	return each.Floats(), err
 }
 
 func (n *Network) lossOf(loss Loss) operators.Measure {

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/oplab/oplab/operators"
 	"github.com/oplab/oplab/operators/dataset"
+	"github.com/oplab/oplab/operators/internal/gradients"
 	"github.com/oplab/oplab/operators/internal/trace"
+	"github.com/oplab/oplab/operators/optim"
 )
 
 // optimizerHost is an optim.Host. It keeps the first fault for the trainer to report.
@@ -46,6 +49,37 @@ func (h *optimizerHost) SetState(name string, value dataset.Array) {
 	if h.err = errors.Join(h.err, checkFilled(name, value)); h.err == nil {
 		h.trainer.state.Put(statePrefix+name, toTensor(value))
 	}
+}
+
+// Far reports that state is dear to fetch or to replace: it lies on a GPU, or on many devices.
+func (h *optimizerHost) Far() bool {
+	return !gradients.IsCPU(h.trainer.network.backend) || h.trainer.devices.Count() > 1
+}
+
+// Dims is the shape of a state tensor.
+func (h *optimizerHost) Dims(name string) []int {
+	if t := h.trainer.state[statePrefix+name]; t != nil {
+		return t.Shape().Dimensions
+	}
+	return nil
+}
+
+// Change alters the state where it lies. The change can Get the given arrays too, and is traced once in a phase.
+func (h *optimizerHost) Change(given map[string]dataset.Array, change func(optim.State)) error {
+	t, values := h.trainer, toTensors(given, statePrefix)
+	defer values.Free()
+	sources := maps.Clone(t.state)
+	maps.Copy(sources, values)
+	if t.step.change == nil {
+		compiled, err := t.devices.Compile(func(p *trace.Program) { change(&graphState{program: p, values: sources, resumed: true}) })
+		if err != nil {
+			return err
+		}
+		t.step.change = compiled
+	}
+	results, err := t.step.change.Run(sources)
+	t.state.Take(results, statePrefix)
+	return err
 }
 
 // stageHost is an operators.Host. Its weights wait in changed, so that a stopped stage changes nothing.

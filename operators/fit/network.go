@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gomlx/gomlx/backends"
 
@@ -31,6 +32,7 @@ type Network struct {
 	changing  sync.RWMutex // guards weights
 	compiling sync.Mutex   // guards kept
 	kept      map[string]*compiled
+	cramped   atomic.Bool // the device has run out of memory in an evaluation
 }
 
 // New draws a model's first weights, and measures the scales of its training

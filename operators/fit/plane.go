@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
 	"github.com/gomlx/gomlx/pkg/core/graph"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/oplab/oplab/operators/blocks"
 	"github.com/oplab/oplab/operators/dataset"
+	"github.com/oplab/oplab/operators/internal/gradients"
 	"github.com/oplab/oplab/operators/internal/trace"
 )
 
@@ -91,10 +91,10 @@ func (n *Network) CompilePlane(set dataset.Set, first, second map[string]dataset
 
 func (n *Network) planeBatch(set dataset.Set) int {
 	nodes := shapes.Shape{Dimensions: set.Grid()}.Size()
-	if strings.HasPrefix(n.backend.Description(), "xla:cuda") {
+	if !gradients.IsCPU(n.backend) {
 		return min(max(gpuPlaneNodes/nodes, 1), set.Len())
 	}
-	return evaluationBatch(set.Len(), nodes)
+	return evaluationBatch(set.Len(), nodes, evaluationNodes)
 }
 
 func (n *Network) checkDirections(directions []map[string]dataset.Array) error {

@@ -15,26 +15,37 @@ const (
 	statePrefix = "state "
 	sumPrefix   = "sum "
 	lossName    = "loss"
+	paceName    = "pace"
+	cursorName  = "cursor"
 )
 
 // step is a segment's compiled training step. Whatever varies between steps,
 // runs or seeds is an input, so one compilation serves them all.
 type step struct {
-	// update runs the optimizer. For one piece it also selects the batch, and runs forward and backward.
+	// update runs the optimizer. For one part it also selects the batch, and runs forward and backward.
 	update *trace.Program
-	// accumulate adds one piece's loss and gradients to the sums that update then takes. It is nil for one piece.
+	// accumulate adds one part's loss and gradients to the sums that update then takes. It is nil for one part.
 	accumulate *trace.Program
-	trained    []string
-	noSums     trace.Tensors
+	// change is what the optimizer has the device do between updates, once it has asked.
+	change *trace.Program
+	division
+	// turns is the most steps that one launch makes.
+	turns   int
+	trained []string
+	noSums  trace.Tensors
 }
 
 func (t *Trainer) compileStep(seg segment) (s *step, err error) {
-	s = &step{noSums: trace.Tensors{}}
-	whole := func(p *trace.Program) optim.Step { return t.piece(p, seg) }
-	if seg.Pieces > 1 {
+	s = &step{division: t.divide(seg), turns: 1, noSums: trace.Tensors{}}
+	compile := t.devices.Compile
+	if s.copies < t.devices.Count() {
+		compile = t.devices.Partition
+	}
+	whole := func(p *trace.Program) optim.Step { return t.piece(p, seg, s.division) }
+	if s.parts > 1 {
 		whole = s.sums
-		s.accumulate, err = trace.Compile(t.network.backend, func(p *trace.Program) {
-			piece := t.piece(p, seg)
+		s.accumulate, err = compile(func(p *trace.Program) {
+			piece := t.piece(p, seg, s.division)
 			s.trained = piece.Names
 			names := append([]string{lossName}, piece.Names...)
 			for i, term := range append([]*graph.Node{piece.Loss}, piece.Gradients...) {
@@ -47,16 +58,27 @@ func (t *Trainer) compileStep(seg segment) (s *step, err error) {
 			return nil, err
 		}
 	}
-	s.update, err = trace.Compile(t.network.backend, func(p *trace.Program) {
-		pace := graph.Split(p.Input("pace", dtypes.Float32, 3), 0, 3)
+	update := func(p *trace.Program) {
+		pace := graph.Split(p.Input(paceName, dtypes.Float32, 3), 0, 3)
 		batch := whole(p)
+		totals := p.Total(append([]*graph.Node{batch.Loss}, batch.Gradients...))
+		batch.Loss, batch.Gradients = totals[0], totals[1:]
 		batch.Rate, batch.Momentum, batch.Count = graph.Reshape(pace[0]), graph.Reshape(pace[1]), graph.Reshape(pace[2])
 		batch.State, s.trained = &graphState{program: p, values: t.state, resumed: t.count > 0}, batch.Names
 		for i, w := range seg.Optimizer.Update(batch) {
 			p.Output(trace.WeightPrefix+batch.Names[i], w)
 		}
 		p.Output(lossName, batch.Loss)
-	})
+	}
+	if s.parts == 1 && t.turns > 1 && runsAlone(seg.Optimizer) {
+		s.update, err = compile(func(p *trace.Program) { p.Repeat(t.turns, []string{paceName, cursorName, lossName}, update) })
+		if err == nil {
+			s.turns = t.turns
+			return s, nil
+		}
+		// A model that cannot stand in a loop takes single steps, which also report any real fault.
+	}
+	s.update, err = compile(update)
 	return s, err
 }
 
@@ -71,13 +93,23 @@ func (s *step) sums(p *trace.Program) optim.Step {
 	return batch
 }
 
-// piece traces the loss and gradients of one piece of a batch.
-func (t *Trainer) piece(p *trace.Program, seg segment) optim.Step {
-	cursor := graph.Split(p.Input("cursor", dtypes.Uint32, 2), 0, 2)
-	offset := graph.ConvertDType(graph.Reshape(cursor[0]), dtypes.Int32)
-	rows := graph.DynamicSlice(p.Input("order", dtypes.Int32, 2*t.train.Len()), []*graph.Node{offset}, []int{seg.Batch / seg.Pieces})
+// piece traces the loss and gradients of the samples that a device takes at once.
+func (t *Trainer) piece(p *trace.Program, seg segment, d division) optim.Step {
 	pass := trace.NewPass(p)
-	pass.Key = graph.Reshape(cursor[1])
+	piece := optim.Step{Loss: t.pieceLoss(pass, seg, d)}
+	if piece.Names, piece.Weights = pass.Trained(); len(piece.Names) == 0 {
+		blocks.Refuse("%T has no weights to train", t.network.model)
+	}
+	piece.Gradients = graph.Gradient(piece.Loss, piece.Weights...)
+	return piece
+}
+
+// pieceLoss is those samples' share of the batch's mean loss. Its cursor is as [division.cursors] makes it.
+func (t *Trainer) pieceLoss(pass *trace.Pass, seg segment, d division) *graph.Node {
+	p := pass.Program
+	cursor := p.Own(p.Input(cursorName, dtypes.Uint32, d.copies, d.width()))
+	pass.Key = graph.Reshape(graph.Slice(cursor, graph.AxisElem(0)))
+	rows := p.Divide(graph.ConvertDType(graph.Slice(cursor, graph.AxisRangeToEnd(2)), dtypes.Int32))
 	s := blocks.Root(pass)
 	in, target := t.network.batch(pass, arraysOf(t.train), rows)
 	if seg.Nodes > 0 {
@@ -97,12 +129,11 @@ func (t *Trainer) piece(p *trace.Program, seg segment) optim.Step {
 	if losses.Rank() != 1 || losses.Shape().Dim(0) != in.Batch() {
 		blocks.Refuse("the loss has shape %v: it must give one number for each of the %d samples", losses.Shape().Dimensions, in.Batch())
 	}
-	piece := optim.Step{Loss: graph.DivScalar(graph.ReduceAllSum(losses), seg.Batch)}
-	if piece.Names, piece.Weights = pass.Trained(); len(piece.Names) == 0 {
-		blocks.Refuse("%T has no weights to train", t.network.model)
+	if d.parts*d.copies*d.samples > seg.Batch { // some rows are only there to fill the shape
+		counted := graph.LessThan(graph.Iota(p.Graph, shapes.Make(dtypes.Uint32, d.samples), 0), graph.Reshape(graph.Slice(cursor, graph.AxisElem(1))))
+		losses = graph.Where(counted, losses, graph.ZerosLike(losses))
 	}
-	piece.Gradients = graph.Gradient(piece.Loss, piece.Weights...)
-	return piece
+	return graph.DivScalar(graph.ReduceAllSum(losses), seg.Batch)
 }
 
 // coarsened is a batch on at most so many nodes along each axis.
@@ -126,14 +157,14 @@ func randomNodes(s *blocks.Scope, in blocks.Input, count int) *graph.Node {
 	return blocks.Join(axes...)
 }
 
-// run makes one step. Cursor gives a piece's place in the order of samples, and its random key.
-func (s *step) run(pieces int, cursor func(piece int) []uint32, sources ...trace.Tensors) (results trace.Tensors, err error) {
+// run makes one launch of update, after one of accumulate for each part. Cursor gives a part's input of that name.
+func (s *step) run(cursor func(part int) *tensors.Tensor, sources ...trace.Tensors) (results trace.Tensors, err error) {
 	first := s.accumulate
 	if first == nil {
 		first = s.update
 	}
-	for piece := range pieces {
-		sums, place := results, trace.Tensors{"cursor": tensors.FromFlatDataAndDimensions(cursor(piece), 2)}
+	for part := range s.parts {
+		sums, place := results, trace.Tensors{cursorName: cursor(part)}
 		results, err = first.Run(append([]trace.Tensors{place, sums, s.noSums}, sources...)...)
 		place.Free()
 		sums.Free()
@@ -153,6 +184,7 @@ func (s *step) free() {
 	if s != nil {
 		s.update.Free()
 		s.accumulate.Free()
+		s.change.Free()
 		s.noSums.Free()
 	}
 }

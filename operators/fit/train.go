@@ -52,12 +52,14 @@ type Checkpoint struct {
 type Options struct {
 	// From resumes a run.
 	From *Checkpoint
-	// Watch is called before the first step and after each one.
+	// Watch is called before the first step and after each one, but see Halts.
 	Watch func(step, steps int, history []Point) error
 	// Save is called every so often, between phases, and when the context is cancelled.
 	Save func(Checkpoint) error
 	// Every is the time between saves. Zero is half a minute.
 	Every time.Duration
+	// Halts, when set, names the steps that Watch must see. It may then miss others, as a launch makes many.
+	Halts func(step, steps int) bool
 }
 
 // Run trains to the end of the recipe, and returns the last checkpoint. When
@@ -106,6 +108,7 @@ type run struct {
 	validation *Evaluator
 	progress   Checkpoint
 	saved      time.Time
+	turns      int // the steps that would take launchTime
 }
 
 func (r *run) loop(ctx context.Context) error {
@@ -134,23 +137,41 @@ func (r *run) loop(ctx context.Context) error {
 			}
 		}
 		start, compiling := time.Now(), t.step == nil && t.segments[t.segment].prepare == nil
-		loss, err := t.Step(ctx)
+		losses, err := t.advance(ctx, r.stride(done, total))
 		if err != nil {
 			return err
 		}
 		if !compiling {
 			p.Seconds += time.Since(start).Seconds()
 		}
-		if after, _ := t.Progress(); after > done && finite(loss) {
-			p.LossSum, p.LossCount = p.LossSum+loss, p.LossCount+1
+		r.turns = nextTurns(len(losses), time.Since(start))
+		for _, loss := range losses {
+			if finite(loss) {
+				p.LossSum, p.LossCount = p.LossSum+loss, p.LossCount+1
+			}
 		}
 	}
 }
 
+// stride is how many steps the next launch may make: it ends at a point of the curve, and where Watch needs it to.
+func (r *run) stride(done, total int) int {
+	halts := r.options.Halts
+	if halts == nil {
+		halts = func(int, int) bool { return r.options.Watch != nil }
+	}
+	steps := 1
+	for r.trainer.count > 0 && steps < min(r.turns, r.trainer.turns) && !onCurve(done+steps, total) && !halts(done+steps, total) {
+		steps++
+	}
+	return steps
+}
+
+func onCurve(step, total int) bool { return step%max((total+curvePoints-1)/curvePoints, 1) == 0 }
+
 // record adds the point that is due at this step, unless the curve has it.
 func (r *run) record(ctx context.Context, done, total int) error {
 	p := &r.progress
-	due := done%max((total+curvePoints-1)/curvePoints, 1) == 0 && done < total || r.trainer.Done()
+	due := onCurve(done, total) && done < total || r.trainer.Done()
 	if !due || len(p.History) > 0 && p.History[len(p.History)-1].Step == done {
 		return nil
 	}

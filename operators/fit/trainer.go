@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-
-	"github.com/gomlx/gomlx/pkg/core/tensors"
+	"slices"
 
 	"github.com/oplab/oplab/operators/dataset"
+	"github.com/oplab/oplab/operators/internal/gradients"
 	"github.com/oplab/oplab/operators/internal/trace"
 	"github.com/oplab/oplab/operators/optim"
 )
@@ -32,6 +32,11 @@ type Trainer struct {
 	state          trace.Tensors
 	data           trace.Tensors
 	epoch          int
+	order          []uint32 // the samples of that epoch and the next
+
+	devices *trace.Devices
+	turns   int // the most steps in a launch
+	room    int // the grid nodes that a device takes at once, if that is more than a piece
 }
 
 // NewTrainer checks a recipe against the training set. Nothing is compiled before the first Step.
@@ -56,7 +61,16 @@ func NewTrainer(network *Network, recipe Recipe, train dataset.Set, seed uint64)
 			}
 		}
 	}
-	return &Trainer{network: network, train: train, seed: seed, segments: segments, state: trace.Tensors{}, data: toTensors(arraysOf(train), "")}, nil
+	turns, err := turnsFor(network.backend)
+	if err != nil {
+		return nil, err
+	}
+	t := &Trainer{network: network, train: train, seed: seed, segments: segments, state: trace.Tensors{}, data: toTensors(arraysOf(train), ""),
+		devices: trace.NewDevices(network.backend, 1), turns: turns}
+	if !gradients.IsCPU(network.backend) {
+		t.room = gpuNodes
+	}
+	return t, nil
 }
 
 // Progress is the number of steps made, and their total.
@@ -75,23 +89,35 @@ func (t *Trainer) Done() bool { return t.segment == len(t.segments) }
 // Step makes one update, and returns the batch's loss before it. Where a staged
 // model is due a step on the host it makes that instead, and returns 0.
 func (t *Trainer) Step(ctx context.Context) (loss float64, err error) {
+	losses, err := t.advance(ctx, 1)
+	if len(losses) == 0 {
+		return 0, err
+	}
+	return losses[0], err
+}
+
+// advance is Step for as many updates as one launch can make, up to most.
+func (t *Trainer) advance(ctx context.Context, most int) (losses []float64, err error) {
 	if t.Done() {
-		return 0, errors.New("the recipe has no steps left")
+		return nil, errors.New("the recipe has no steps left")
 	}
 	seg := t.segments[t.segment]
 	if seg.prepare != nil {
 		err = t.prepare(ctx, seg)
 	} else {
-		loss, err = t.update(seg)
+		losses, err = t.update(seg, most)
 	}
 	if errors.Is(err, trace.ErrOutOfMemory) && seg.prepare == nil {
-		return 0, fmt.Errorf("%w: a batch of %d in %d pieces is too large, so raise Phase.Pieces", err, seg.Batch, seg.Pieces)
+		if len(losses) == 0 && t.shrinkParts(seg) {
+			return t.advance(ctx, most)
+		}
+		return nil, fmt.Errorf("%w: a batch of %d in %d pieces is too large, so raise Phase.Pieces", err, seg.Batch, seg.Pieces)
 	}
 	if err == nil && t.count == seg.Steps {
 		t.endSegment()
 		t.segment++
 	}
-	return loss, err
+	return losses, err
 }
 
 func (t *Trainer) prepare(ctx context.Context, seg segment) (err error) {
@@ -102,56 +128,50 @@ func (t *Trainer) prepare(ctx context.Context, seg segment) (err error) {
 	return t.network.SetWeights(host.changed)
 }
 
-func (t *Trainer) update(seg segment) (float64, error) {
-	var factor, momentum float64
-	if err := trace.Try(func() { factor, momentum = seg.Schedule.At(t.count, seg.Steps) }); err != nil {
-		return 0, err
-	}
+// update makes up to most steps in one launch, and returns their losses.
+func (t *Trainer) update(seg segment, most int) (losses []float64, err error) {
 	if t.step == nil {
 		compiled, err := t.compileStep(seg)
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
 		t.step, t.epoch = compiled, -1
 	}
-	_, searches := seg.Optimizer.(optim.Searcher)
-	draw := t.count
-	if searches {
-		draw = 0
+	turns := 1
+	for turns < min(most, t.step.turns, seg.Steps-t.count) && !hostIsDue(seg, t.count+turns) {
+		turns++
 	}
-	t.data.Put("pace", tensors.FromValue([]float32{float32(seg.Rate * factor), float32(momentum), float32(t.count + 1)}))
-	results, err := t.step.run(seg.Pieces, t.cursor(seg, draw), t.network.weights, t.state, t.data)
+	results, losses, err := t.launch(seg, turns)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	defer results.Free()
-	losses, err := trace.Floats(results[lossName])
-	if err != nil {
-		return 0, err
-	}
-	loss := float64(losses[0])
-	if !searches && !finite(loss) {
+	_, searches := seg.Optimizer.(optim.Searcher)
+	switch bad := slices.IndexFunc(losses, func(loss float64) bool { return !finite(loss) }); {
+	case bad > 0: // only the steps before it count
+		return t.update(seg, bad)
+	case bad == 0 && !searches:
 		done, _ := t.Progress()
-		return 0, fmt.Errorf("%w: the loss is %v at step %d; try a rate below %g", ErrDiverged, loss, done+1, seg.Rate)
+		return nil, fmt.Errorf("%w: the loss is %v at step %d; try a rate below %g", ErrDiverged, losses[0], done+1, seg.Rate)
 	}
 	t.network.changing.Lock()
 	t.network.weights.Take(results, trace.WeightPrefix)
 	t.network.changing.Unlock()
 	t.state.Take(results, statePrefix)
-	t.count++
+	t.count += turns
 	if hosted, ok := seg.Optimizer.(optim.Hosted); ok {
 		host := &optimizerHost{trainer: t, steps: seg.Steps}
 		refusal := trace.Try(func() { err = hosted.AfterUpdate(host) })
-		return loss, errors.Join(refusal, err, host.err)
+		return losses, errors.Join(refusal, err, host.err)
 	}
-	return loss, nil
+	return losses, nil
 }
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
-// cursor places the draw-th batch in the stream of shuffled epochs. The device
-// holds two epochs of it, since a batch may straddle their border.
-func (t *Trainer) cursor(seg segment, draw int) func(piece int) []uint32 {
+// drawBatch gives the rows of the draw-th batch, and the source of its pieces' random keys.
+// Batches follow each other in a stream of shuffled epochs, and one may straddle the border of two.
+func (t *Trainer) drawBatch(seg segment, draw int) (rows []uint32, keys *rand.Rand) {
 	samples := t.train.Len()
 	stream := func(purpose, index int) *rand.Rand {
 		var seed [32]byte
@@ -161,17 +181,12 @@ func (t *Trainer) cursor(seg segment, draw int) func(piece int) []uint32 {
 		return rand.New(rand.NewChaCha8(seed))
 	}
 	if epoch := draw * seg.Batch / samples; epoch != t.epoch {
-		order := make([]int32, 0, 2*samples)
+		t.order, t.epoch = t.order[:0], epoch
 		for _, sample := range append(stream(0, epoch).Perm(samples), stream(0, epoch+1).Perm(samples)...) {
-			order = append(order, int32(sample))
+			t.order = append(t.order, uint32(sample))
 		}
-		t.data.Put("order", tensors.FromValue(order))
-		t.epoch = epoch
 	}
-	keys := stream(1, draw)
-	return func(piece int) []uint32 {
-		return []uint32{uint32(draw*seg.Batch%samples + piece*seg.Batch/seg.Pieces), keys.Uint32()}
-	}
+	return t.order[draw*seg.Batch%samples:][:seg.Batch], stream(1, draw)
 }
 
 func (t *Trainer) endSegment() {
@@ -188,4 +203,5 @@ func (t *Trainer) Close() {
 	t.step = nil
 	t.state.Free()
 	t.data.Free()
+	t.devices.Sweep(true)
 }

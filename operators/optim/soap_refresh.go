@@ -18,8 +18,11 @@ import (
 // Each weight is one task, so the result does not depend on the number of threads.
 func (s SOAP) AfterUpdate(host Host) error {
 	s = blocks.Defaults(s)
-	if count, steps := host.Progress(); count == steps || count%s.interval(count) != 0 {
+	if count, steps := host.Progress(); count == steps || !s.Due(count) {
 		return nil
+	}
+	if far, ok := host.(farHost); ok && far.Far() {
+		return s.refreshFar(far)
 	}
 	var states []map[string]dataset.Array
 	var tasks errgroup.Group
@@ -53,6 +56,9 @@ func (s SOAP) AfterUpdate(host Host) error {
 	return err
 }
 
+// Due reports whether the eigenbases are refreshed after so many updates.
+func (s SOAP) Due(count int) bool { return count%blocks.Defaults(s).interval(count) == 0 }
+
 // interval grows as training goes on, since the bases settle.
 func (s SOAP) interval(count int) int {
 	switch refreshes := count / s.Every; {
@@ -84,12 +90,20 @@ func refresh(state map[string]dataset.Array, weight string, axis int) {
 	for i, c := range vectors {
 		basis.Values[i] += c
 	}
-	factor = dataset.Zeros(n, n)
-	for i, value := range values {
+	for i := range n {
 		basis.Values[i*n+i]--
-		factor.Values[i*n+i] = float32(max(value, 0))
 	}
-	state[factorName(weight, axis)], state[turnName(weight, axis)] = factor, basis
+	state[factorName(weight, axis)], state[turnName(weight, axis)] = diagonal(values), basis
+}
+
+// diagonal is the matrix with these values on its diagonal, and 0 for any that are negative.
+func diagonal(values []float64) dataset.Array {
+	n := len(values)
+	matrix := dataset.Zeros(n, n)
+	for i, value := range values {
+		matrix.Values[i*n+i] = float32(max(value, 0))
+	}
+	return matrix
 }
 
 // eigen declines a factor that is zero, or not finite: the next loss reports that.

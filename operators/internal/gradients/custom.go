@@ -16,14 +16,16 @@ func Custom(x, y *graph.Node, back func(v *graph.Node) *graph.Node) *graph.Node 
 	return node
 }
 
+type barriers interface {
+	OptimizationBarrier(...backends.Value) ([]backends.Value, error)
+}
+
 // Stored is x, written to memory once. XLA otherwise repeats cheap arithmetic
 // in every loop that reads it: for each sample of a broadcast, or inside a
-// transpose, where nothing is vectorised.
+// transpose, where nothing is vectorised. Off one CPU it is plain x, since a barrier blocks a GPU's fusion.
 func Stored(x *graph.Node) *graph.Node {
-	function, ok := (*private[backends.Function](x.Graph().CurrentFunc(), "backendFunc")).(interface {
-		OptimizationBarrier(...backends.Value) ([]backends.Value, error)
-	})
-	if !ok {
+	function, ok := (*private[backends.Function](x.Graph().CurrentFunc(), "backendFunc")).(barriers)
+	if !ok || !OnOneCPU(x.Graph()) {
 		return x
 	}
 	node := graph.Identity(x)

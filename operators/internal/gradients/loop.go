@@ -16,6 +16,7 @@ func While(state []*graph.Node, goOn func(state []*graph.Node) *graph.Node, step
 		defer withoutCaches(g, "scalars", "tensorConstants")()
 		defer withoutCaches(*private[backends.Builder](g, "builder"), "cacheReductions", "cacheArgMinMax", "cacheSelections")()
 		return graph.NewClosure(g, func(g *graph.Graph) []*graph.Node {
+			defer asMain(g)()
 			inner := make([]*graph.Node, len(state))
 			for i, outer := range state {
 				inner[i] = graph.Parameter(g, fmt.Sprintf("state%d_%d", len(g.Nodes()), i), outer.Shape())
@@ -24,6 +25,14 @@ func While(state []*graph.Node, goOn func(state []*graph.Node) *graph.Node, step
 		})
 	}
 	return graph.While(closure(func(s []*graph.Node) []*graph.Node { return []*graph.Node{goOn(s)} }), closure(step), state...)
+}
+
+// asMain lets the function that is being built have loops, branches and sorts of its own: GoMLX gives every closure to the main function.
+func asMain(g *graph.Graph) (restore func()) {
+	main := privateField(*private[backends.Builder](g, "builder"), "mainFn")
+	outer := reflect.ValueOf(main.Interface())
+	main.Set(reflect.ValueOf(*private[backends.Function](g.CurrentFunc(), "backendFunc")))
+	return func() { main.Set(outer) }
 }
 
 // withoutCaches empties maps in which GoMLX keeps constants and reductions, since they would cross a loop's border.

@@ -5,9 +5,11 @@ package trace
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gomlx/gomlx/backends"
+	"github.com/gomlx/gomlx/pkg/core/distributed"
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
 	"github.com/gomlx/gomlx/pkg/core/graph"
 	"github.com/gomlx/gomlx/pkg/core/shapes"
@@ -57,33 +59,60 @@ type Program struct {
 	outputs   []string
 	results   []*graph.Node
 	constants Tensors
+
+	devices *Devices
+	mesh    *distributed.DeviceMesh // nil unless XLA partitions the program
+	inLoop  bool                    // a loop's body has only the inputs that it was given
 }
 
-// Build traces a program without compiling it.
-func Build(backend backends.Backend, build func(p *Program)) (p *Program, err error) {
+// Build traces a program for one device without compiling it.
+func Build(backend backends.Backend, build func(p *Program)) (*Program, error) {
+	return NewDevices(backend, 1).build(false, build)
+}
+
+// Compile traces and compiles a program for one device.
+func Compile(backend backends.Backend, build func(p *Program)) (*Program, error) {
+	return NewDevices(backend, 1).Compile(build)
+}
+
+// Compile traces and compiles a program that each device runs whole.
+func (d *Devices) Compile(build func(p *Program)) (*Program, error) {
+	return d.build(false, build, (*Program).compile)
+}
+
+// Partition traces and compiles a program that XLA divides among the devices.
+func (d *Devices) Partition(build func(p *Program)) (*Program, error) {
+	return d.build(true, build, (*Program).compile)
+}
+
+func (d *Devices) build(partitioned bool, stages ...func(p *Program)) (p *Program, err error) {
 	if err := gradients.CheckVersions(); err != nil {
 		return nil, err
 	}
 	defer catch(&err)
-	p = &Program{Graph: graph.NewGraph(backend, "oplab"), inputs: map[string]*graph.Node{}, constants: Tensors{}}
-	build(p)
-	return p, nil
+	built := d.newProgram(partitioned)
+	for _, stage := range stages {
+		stage(built)
+	}
+	return built, nil
 }
 
-// Compile traces and compiles a program.
-func Compile(backend backends.Backend, build func(p *Program)) (*Program, error) {
-	return Build(backend, func(p *Program) {
-		build(p)
-		p.Graph.Compile(p.results...)
-	})
+func (p *Program) compile() {
+	var whole []*distributed.ShardingSpec
+	if p.mesh != nil {
+		whole = slices.Repeat([]*distributed.ShardingSpec{p.sharding("")}, len(p.results))
+	}
+	p.Graph.CompileWithSharding(p.results, whole)
 }
 
 // Input is the input of that name, declared on first use.
 func (p *Program) Input(name string, dtype dtypes.DType, dims ...int) *graph.Node {
 	shape := shapes.Make(dtype, dims...)
 	node := p.inputs[name]
-	if node == nil {
-		node = graph.Parameter(p.Graph, fmt.Sprint("input", len(p.order)), shape)
+	if node == nil && p.inLoop {
+		panic(fmt.Errorf("%s is used in one tracing of a loop's body, and not in another", name))
+	} else if node == nil {
+		node = graph.ShardedParameter(p.Graph, fmt.Sprint("input", len(p.order)), shape, p.sharding(name))
 		p.inputs[name], p.order = node, append(p.order, name)
 	}
 	if !node.Shape().Equal(shape) {
@@ -108,8 +137,15 @@ func (p *Program) Output(name string, node *graph.Node) {
 // Run executes the program, taking each input from the first source that has it.
 func (p *Program) Run(sources ...Tensors) (results Tensors, err error) {
 	defer catch(&err)
-	arguments := make([]any, len(p.order))
+	arguments := make([]*tensors.Tensor, len(p.order))
 	for i, name := range p.order {
+		if strings.HasPrefix(name, lanesPrefix) {
+			if p.constants[name] == nil {
+				p.constants[name] = p.devices.lanes(p.inputs[name].Shape().Size() * p.Copies())
+			}
+			arguments[i] = p.constants[name]
+			continue
+		}
 		value := p.constants[name]
 		for at := 0; value == nil && at < len(sources); at++ {
 			value = sources[at][name]
@@ -123,7 +159,7 @@ func (p *Program) Run(sources ...Tensors) (results Tensors, err error) {
 		arguments[i] = value
 	}
 	results = make(Tensors, len(p.outputs))
-	for i, value := range p.Graph.Run(arguments...) {
+	for i, value := range p.devices.run(p.Graph, arguments) {
 		results[p.outputs[i]] = value
 	}
 	return results, nil
