@@ -19,25 +19,25 @@ import (
 const (
 	// barelyBetter is the share of a baseline's error above which a run has learned nothing.
 	barelyBetter = 0.98
-	// A run has diverged if its validation error ends above blownUp, and growth times where it began.
+	// A validation error above blownUp, and growth times where it began, has blown up. The run has
+	// diverged if it ends so, or if it has been so and ends no better than the mean.
 	blownUp, growth = 100, 10
 	// scoredValues bounds the predictions that are held at once.
 	scoredValues = 1 << 24
 )
 
-func checkGrowth(history []fit.Point) error {
-	if len(history) == 0 {
-		return nil
-	}
-	if first, last := history[0].Validation, history[len(history)-1].Validation; last > max(blownUp, growth*first) {
-		return fmt.Errorf("%w: the validation error rose from %.2g to %.2g; try a lower rate", fit.ErrDiverged, first, last)
+func checkGrowth(history []fit.Point, learned bool) error {
+	for i, point := range history {
+		if first := history[0].Validation; (!learned || i == len(history)-1) && point.Validation > max(blownUp, growth*first) {
+			return fmt.Errorf("%w: the validation error rose from %.2g to %.2g at step %d; try a lower rate", fit.ErrDiverged, first, point.Validation, point.Step)
+		}
 	}
 	return nil
 }
 
 // score fills in a run's errors and warnings, and gives the error of each test sample.
 func (i *Info) score(ctx context.Context, network *fit.Network, data dataset.Data) (each []float64, err error) {
-	if err := checkGrowth(i.Progress.History); err != nil {
+	if err := checkGrowth(i.Progress.History, true); err != nil {
 		return nil, err
 	}
 	each, err = network.Errors(ctx, data.Test)
@@ -56,19 +56,23 @@ func (i *Info) score(ctx context.Context, network *fit.Network, data dataset.Dat
 		}
 	}
 	if _, isMean := network.Model().(operators.Mean); !isMean {
-		i.Warnings = append(i.Warnings, i.besideTheMean(data)...)
+		warnings, learned := i.besideTheMean(data)
+		if err := checkGrowth(i.Progress.History, learned); err != nil {
+			return nil, err
+		}
+		i.Warnings = append(i.Warnings, warnings...)
 	}
 	return each, nil
 }
 
 // besideTheMean warns of a run, or else of each channel, that does no better than the mean training target, or than zero.
-func (i *Info) besideTheMean(data dataset.Data) (warnings []string) {
+func (i *Info) besideTheMean(data dataset.Data) (warnings []string, learned bool) {
 	part, set, measured, channels := "test", data.Test, *i.TestError, i.ChannelErrors
 	if history := i.Progress.History; !slices.Equal(set.Grid(), data.Train.Grid()) {
 		part, set, measured, channels = "validation", data.Validation, history[len(history)-1].Validation, nil
 	}
 	if !slices.Equal(set.Grid(), data.Train.Grid()) {
-		return nil
+		return nil, true
 	}
 	sum := make([]float64, len(set.Targets.At(0).Values))
 	for at, v := range data.Train.Targets.Values {
@@ -81,7 +85,7 @@ func (i *Info) besideTheMean(data dataset.Data) (warnings []string) {
 	const exact = 1e-6 // an error that nothing could improve on
 	if baseline := mean.whole / float64(set.Len()); measured > max(barelyBetter*min(baseline, 1), exact) {
 		return []string{fmt.Sprintf("Its %s error of %.2g is no better than that of the mean training target, %.2g: "+
-			"it has learned nothing from its inputs. Try more steps or another rate, and check that inputs and targets are paired.", part, measured, baseline)}
+			"it has learned nothing from its inputs. Try more steps or another rate, and check that inputs and targets are paired.", part, measured, baseline)}, false
 	}
 	for c, baseline := range mean.errors() {
 		if len(channels) > 1 && baseline > exact && channels[c] > barelyBetter*min(baseline, 1) {
@@ -89,7 +93,7 @@ func (i *Info) besideTheMean(data dataset.Data) (warnings []string) {
 				"If it is small beside the others, train with the Loss fit.Balanced{}.", c, channels[c], baseline))
 		}
 	}
-	return warnings
+	return warnings, true
 }
 
 // ChannelErrors is the mean relative L2 error of each channel on its own.
