@@ -55,6 +55,12 @@ func (s Store) Train(ctx context.Context, e experiment.Experiment) (*Run, error)
 	return newRun(run), nil
 }
 
+// OnDevices has the runs that train under the context split each batch over so many GPUs, or virtual
+// devices on a CPU. A run's id does not depend on the number, and it resumes on any other.
+//
+//	run, err := lab.Train(lab.OnDevices(kernelkit.Context(), 4), e)
+func OnDevices(ctx context.Context, count int) context.Context { return runs.OnDevices(ctx, count) }
+
 // Open reads a finished run by its id, or the start of it. It also opens runs
 // that a newer revision of a model or problem has superseded.
 func Open(id string) (*Run, error) { return Store("").Open(id) }

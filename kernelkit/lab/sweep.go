@@ -7,6 +7,7 @@ import (
 	"github.com/oplab/oplab/kernelkit/experiment"
 	"github.com/oplab/oplab/kernelkit/internal/catalogue"
 	"github.com/oplab/oplab/kernelkit/internal/jobs"
+	"github.com/oplab/oplab/kernelkit/internal/runs"
 	"github.com/oplab/oplab/kernelkit/internal/study"
 	"github.com/oplab/oplab/kernelkit/internal/sweep"
 	"github.com/oplab/oplab/kernelkit/internal/views"
@@ -32,6 +33,9 @@ type Sweep struct {
 	// Threads is the number of cores for each job, on which the last bits of a run on a CPU
 	// depend. Zero is OPLAB_THREADS, or else an even share of the cores here, and 4 on Slurm.
 	Threads int
+	// Devices is how many GPUs, or virtual devices on a CPU, share each run's batches.
+	// Zero is the number of [OnDevices] or OPLAB_DEVICES, or else 1.
+	Devices int
 	// Slurm is nil for this machine.
 	Slurm *Slurm
 	// Store is where the work goes. Zero is the usual one.
@@ -42,13 +46,19 @@ type Sweep struct {
 func init() { sweep.Enter(jobs.Worker{Reporter: views.Reporter{}}) }
 
 // do gives a method the sweep's work.
-func do[T any](s Sweep, method func(jobs.Sweep) (T, error)) (result T, err error) {
+func do[T any](ctx context.Context, s Sweep, method func(jobs.Sweep) (T, error)) (result T, err error) {
 	l, err := s.Store.lab(false)
 	if err != nil {
 		return result, err
 	}
+	if s.Devices != 0 {
+		ctx = OnDevices(ctx, s.Devices)
+	}
+	if s.Devices, err = runs.Devices(ctx); err != nil {
+		return result, err
+	}
 	return method(jobs.Sweep{Lab: l, Variants: each(s.Variants, variantOf), Seeds: s.Seeds, Planes: s.Planes,
-		Schedule: sweep.Sweep{Jobs: s.Jobs, Threads: s.Threads, Slurm: s.Slurm, Screen: &views.SweepScreen{}}})
+		Schedule: sweep.Sweep{Jobs: s.Jobs, Threads: s.Threads, Devices: s.Devices, Slurm: s.Slurm, Screen: &views.SweepScreen{}}})
 }
 
 // Slurm is what each job of a [Sweep] asks for: its Partition, GPUs, Time, Memory and other Options.
@@ -93,31 +103,31 @@ func NamedSweep(name string, preset experiment.Preset) (Sweep, error) {
 // A run that fails is noted in its Result, and the others go on: the error is
 // for faulty settings, for a cancelled ctx, or when every run failed.
 func (s Sweep) Run(ctx context.Context) (Comparison, error) {
-	return comparison(do(s, func(s jobs.Sweep) (study.Comparison, error) { return s.Run(ctx) }))
+	return comparison(do(ctx, s, func(s jobs.Sweep) (study.Comparison, error) { return s.Run(ctx) }))
 }
 
 // Submit queues on Slurm what is neither done nor queued, and returns at once.
 func (s Sweep) Submit(ctx context.Context) (SweepStatus, error) {
-	result, err := do(s, func(s jobs.Sweep) (sweep.Status, error) { return s.Submit(ctx) })
+	result, err := do(ctx, s, func(s jobs.Sweep) (sweep.Status, error) { return s.Submit(ctx) })
 	return SweepStatus(result), err
 }
 
 // Status says where each task stands, and starts none.
 func (s Sweep) Status() (SweepStatus, error) {
-	result, err := do(s, jobs.Sweep.Status)
+	result, err := do(context.Background(), s, jobs.Sweep.Status)
 	return SweepStatus(result), err
 }
 
 // DryRun gives the scripts for what is missing, and estimates its cost on this machine
 // by timing a few samples and steps. It submits nothing and stores nothing.
 func (s Sweep) DryRun(ctx context.Context) (SweepPlan, error) {
-	result, err := do(s, func(s jobs.Sweep) (jobs.Plan, error) { return s.DryRun(ctx) })
+	result, err := do(ctx, s, func(s jobs.Sweep) (jobs.Plan, error) { return s.DryRun(ctx) })
 	return SweepPlan(result), err
 }
 
 // Export copies what is done, data included, to a folder for each entry in dir, for
 // `oplab runs import DIR/*` on another machine. A second call adds what has been done since.
 func (s Sweep) Export(ctx context.Context, dir string) (SweepStatus, error) {
-	result, err := do(s, func(s jobs.Sweep) (sweep.Status, error) { return s.Export(ctx, dir) })
+	result, err := do(ctx, s, func(s jobs.Sweep) (sweep.Status, error) { return s.Export(ctx, dir) })
 	return SweepStatus(result), err
 }

@@ -81,6 +81,11 @@ func TestEachJobHasItsOwnGPU(t *testing.T) {
 	if _, err := s.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "on card 3.") || !strings.Contains(err.Error(), "on card 5.") {
 		t.Errorf("the jobs said %v", err)
 	}
+	s.Devices = 2
+	t.Setenv("CUDA_VISIBLE_DEVICES", "3,5,0,1,7")
+	if _, err := s.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "on card 3,5.") || !strings.Contains(err.Error(), "on card 0,1.") {
+		t.Errorf("with two devices each the jobs said %v", err)
+	}
 }
 
 func TestDataInMemoryAreSweptAndNothingIsLeft(t *testing.T) {

@@ -40,7 +40,7 @@ func OnePiece(phase fit.Phase, samples int) (piece fit.Phase, pieces int) {
 func TimeStep(ctx context.Context, d *device.Device, e spec.Experiment, phase fit.Phase, train dataset.Set) (float64, error) {
 	phase.Steps = 1000
 	e.Recipe = fit.Recipe{phase}
-	_, trainer, err := start(d, e, train.Head(max(phase.Batch, TimedSamples)))
+	_, trainer, err := start(d, 1, e, train.Head(max(phase.Batch, TimedSamples)))
 	if err != nil {
 		return 0, err
 	}

@@ -52,6 +52,10 @@ type training struct {
 
 func (t *training) run(ctx context.Context) error {
 	e := t.experiment
+	devices, err := Devices(ctx)
+	if err != nil {
+		return err
+	}
 	from, err := t.begin()
 	if err != nil {
 		return err
@@ -60,14 +64,14 @@ func (t *training) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d, err := device.Open()
+	d, err := device.OpenMany(devices)
 	if err != nil {
 		return err
 	}
 	if err := t.announce(ctx, d, data.Train); err != nil {
 		return err
 	}
-	network, trainer, err := start(d, e, data.Train)
+	network, trainer, err := start(d, devices, e, data.Train)
 	if err != nil {
 		return err
 	}
@@ -80,6 +84,7 @@ func (t *training) run(ctx context.Context) error {
 		From:  from,
 		Save:  t.commit,
 		Every: t.SaveEvery,
+		Halts: t.snapshotIsDue,
 		Watch: func(step, steps int, history []fit.Point) error {
 			if err := t.snapshot(network, step, steps); err != nil || ctx.Err() != nil {
 				return err // after a restart of the kernel, any display would end the process before it saves
@@ -108,13 +113,20 @@ func (s stopped) Error() string {
 
 func (stopped) Unwrap() error { return context.Canceled }
 
-func start(d *device.Device, e spec.Experiment, train dataset.Set) (*fit.Network, *fit.Trainer, error) {
+func start(d *device.Device, devices int, e spec.Experiment, train dataset.Set) (*fit.Network, *fit.Trainer, error) {
 	network, err := fit.New(d.Backend, e.Model, train, e.Seed)
 	if err != nil {
 		return nil, nil, err
 	}
 	trainer, err := fit.NewTrainer(network, e.Recipe, train, e.Seed)
-	return network, trainer, err
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := trainer.SetDevices(devices); err != nil {
+		trainer.Close()
+		return nil, nil, err
+	}
+	return network, trainer, nil
 }
 
 // begin gives the checkpoint to resume from. A new run has none, and is listed at once.
@@ -145,25 +157,35 @@ func (t *training) announce(ctx context.Context, d *device.Device, train dataset
 	}
 	if earlier := t.info.Provenance; len(earlier) > 0 {
 		t.Say("Resuming run %s from step %d.", t.id, t.info.Steps)
-		if was := earlier[len(earlier)-1].Device; was != d.Description {
-			t.Say("It began on %s and goes on with %s, so its last bits will differ from an unbroken run's.", was, d.Description)
+		if was := earlier[len(earlier)-1]; was.Device != d.Description {
+			t.Say("It began on %s and goes on with %s, so its last bits will differ from an unbroken run's.", was.Device, d.Description)
+		} else if was.Kernels != kernelsOf(d) {
+			t.Say("It began with kernels %s and goes on with %s, so its last bits will differ from an unbroken run's.", cmp.Or(was.Kernels, "off"), cmp.Or(kernelsOf(d), "them off"))
 		}
 	}
 	if t.experiment.Preset != spec.Paper {
 		return nil
 	}
-	seconds, err := estimate(ctx, d, t.experiment, train)
+	one, err := device.Open()
+	if err != nil {
+		return err
+	}
+	seconds, err := estimate(ctx, one, t.experiment, train)
 	if err == nil {
 		t.Say("%s takes %d steps: about %s in all on %s. It can be stopped and resumed.",
-			spec.ModelName(t.experiment.Model), t.experiment.Recipe.Steps(), Roughly(seconds), d.Description)
+			spec.ModelName(t.experiment.Model), t.experiment.Recipe.Steps(), Roughly(seconds), one.Description)
 	}
 	return err
 }
 
-// snapshot keeps the weights at step 0, and whenever step passes a multiple of steps/Snapshots.
-func (t *training) snapshot(network *fit.Network, step, steps int) error {
+// snapshotIsDue holds at step 0, and whenever step passes a multiple of steps/Snapshots.
+func (t *training) snapshotIsDue(step, steps int) bool {
 	count := t.experiment.Snapshots
-	if count == 0 || step > 0 && step*count/steps == (step-1)*count/steps {
+	return count > 0 && (step == 0 || step*count/steps != (step-1)*count/steps)
+}
+
+func (t *training) snapshot(network *fit.Network, step, steps int) error {
+	if !t.snapshotIsDue(step, steps) {
 		return nil
 	}
 	weights, err := network.Weights()

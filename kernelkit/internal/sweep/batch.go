@@ -165,13 +165,14 @@ func (s *Sweep) storedBatches() (batches []*batch) {
 }
 
 // environment is what a job needs beyond the user's own, as NAME=value.
-func (b *batch) environment(threads int) []string {
+func (b *batch) environment(threads, devices int) []string {
 	count := strconv.Itoa(threads)
-	variables := []string{"OPLAB_STORE=" + filepath.Dir(filepath.Dir(b.dir)), "OPLAB_FIGURES=" + b.dir, "OPLAB_THREADS=" + count, "GOMAXPROCS=" + count}
+	variables := []string{"OPLAB_STORE=" + filepath.Dir(filepath.Dir(b.dir)), "OPLAB_FIGURES=" + b.dir, "OPLAB_THREADS=" + count, "GOMAXPROCS=" + count,
+		"OPLAB_DEVICES=" + strconv.Itoa(devices)}
 	for name, value := range tunables.Environment(os.Getenv) {
 		variables = append(variables, name+"="+value)
 	}
-	for _, name := range []string{"OPLAB_HOME", "OPLAB_PLUGIN", "OPLAB_PRESET", "XDG_DATA_HOME"} {
+	for _, name := range []string{"OPLAB_HOME", "OPLAB_PLUGIN", "OPLAB_PRESET", "OPLAB_KERNELS", "OPLAB_LAUNCH", "OPLAB_GPU_MEMORY", "XDG_DATA_HOME"} {
 		if value := os.Getenv(name); value != "" {
 			variables = append(variables, name+"="+value)
 		}

@@ -32,8 +32,8 @@ func usesGPU() bool {
 	return strings.Contains(strings.ToLower(filepath.Base(plugin)), "cuda")
 }
 
-// gpus lists the cards that jobs may use, as CUDA_VISIBLE_DEVICES names them.
-func gpus() ([]string, error) {
+// gpus lists the sets of so many cards that jobs may use, each as CUDA_VISIBLE_DEVICES names it.
+func gpus(each int) (sets []string, err error) {
 	if !usesGPU() {
 		return nil, nil
 	}
@@ -48,7 +48,13 @@ func gpus() ([]string, error) {
 	if len(cards) == 0 {
 		return nil, errors.New("the XLA plugin is for CUDA, but no GPU is in sight: list some in CUDA_VISIBLE_DEVICES, sweep on Slurm, or run `oplab setup --plugin cpu`")
 	}
-	return cards, nil
+	if len(cards) < each {
+		return nil, fmt.Errorf("each run is to use %d devices, but the number of GPUs in sight is %d: ask for fewer, or check CUDA_VISIBLE_DEVICES", each, len(cards))
+	}
+	for ; len(cards) >= each; cards = cards[each:] {
+		sets = append(sets, strings.Join(cards[:each], ","))
+	}
+	return sets, nil
 }
 
 // chosenThreads is what the user asked for, or 0.
@@ -79,7 +85,7 @@ func (s *Sweep) runHere(ctx context.Context) error {
 	release := func() {}
 	defer func() { release() }()
 	err := s.begin(ctx, func(v survey) (err error) {
-		if cards, err = gpus(); err != nil {
+		if cards, err = gpus(s.devices()); err != nil {
 			return err
 		}
 		if b, err = s.newBatch(v.missing, func(string) string { return "" }); err != nil {
@@ -111,7 +117,7 @@ func (s *Sweep) runBatch(ctx context.Context, b *batch, cards []string) {
 	jobs, threads := s.share(runtime.GOMAXPROCS(0), len(cards))
 	free := make(chan []string, jobs)
 	for i := range jobs {
-		variables := append(inherited(kernelPrefix), b.environment(threads)...)
+		variables := append(inherited(kernelPrefix), b.environment(threads, s.devices())...)
 		if len(cards) > 0 {
 			variables = append(variables, "CUDA_VISIBLE_DEVICES="+cards[i%len(cards)])
 		}

@@ -15,7 +15,7 @@ import (
 type Slurm struct {
 	// Partition is that of every job, unless DataPartition names another for making data, which takes no GPU.
 	Partition, DataPartition string
-	// GPUs is "1", or with a type "a100:1".
+	// GPUs is "1", or with a type "a100:1". The number must be that of the sweep's devices.
 	GPUs string
 	// Time limits each job. One that nears it saves, and goes back into the queue.
 	Time time.Duration
@@ -35,11 +35,12 @@ const (
 var reserved = []string{"array", "job-name", "dependency", "output", "error", "open-mode", "signal", "wrap", "wait", "clusters", "no-requeue", "test-only", "quiet"}
 
 // check admits to the scripts' #SBATCH lines only text that means nothing else there.
-func (c Slurm) check() error {
+func (c Slurm) check(devices int) error {
 	for _, field := range []struct{ name, value, pattern, example string }{
 		{"partition", c.Partition, `[\w.+,-]+`, "gpu, or gpu,scavenge"},
 		{"data partition", c.DataPartition, `[\w.+,-]+`, "cpu"},
-		{"request for GPUs", c.GPUs, `([\w.+-]+:)?1`, "1, or a100:1, since a run uses one GPU"},
+		{"request for GPUs", c.GPUs, fmt.Sprint(`([\w.+-]+:)?`, devices),
+			fmt.Sprintf("%d, or a100:%[1]d, since a run uses one GPU for each of its devices, which --devices or Sweep.Devices sets", devices)},
 		{"memory", c.Memory, `\d+([KMGTkmgt][Bb]?)?`, "32G"},
 	} {
 		if field.value != "" && !regexp.MustCompile(`^(`+field.pattern+`)$`).MatchString(field.value) {
@@ -90,7 +91,7 @@ func (s *Sweep) script(b *batch, a *array, ids map[string]string) Script {
 	if dir, err := os.Getwd(); err == nil && a.runsUsersCode() {
 		lines = append(lines, "cd "+quoted(dir))
 	}
-	for _, variable := range b.environment(threads) {
+	for _, variable := range b.environment(threads, s.devices()) {
 		name, value, _ := strings.Cut(variable, "=")
 		lines = append(lines, "export "+name+"="+quoted(value))
 	}

@@ -84,6 +84,8 @@ type Sweep struct {
 	// Jobs and Threads are zero for their defaults, and Slurm is nil for this machine.
 	Jobs, Threads int
 	Slurm         *Slurm
+	// Devices share each run. Zero is 1.
+	Devices int
 
 	done    map[string]Stored
 	batches map[string]*batch
@@ -95,7 +97,9 @@ func (s *Sweep) Check() error {
 		return fmt.Errorf("a sweep cannot have %d jobs of %d threads: each must be 1 or more, or 0 for the default", s.Jobs, s.Threads)
 	}
 	if s.Slurm != nil {
-		return s.Slurm.check()
+		return s.Slurm.check(s.devices())
 	}
 	return nil
 }
+
+func (s *Sweep) devices() int { return max(s.Devices, 1) }

@@ -24,6 +24,7 @@ type sweepFlags struct {
 	experiments, sets []string
 	landscapes        bool
 	jobs, threads     int
+	devices           int
 	onSlurm           bool
 	slurm             lab.Slurm
 	time              string
@@ -48,10 +49,11 @@ func (f *sweepFlags) declare(cmd *cobra.Command) {
 	flags.BoolVar(&f.landscapes, "landscapes", false, "keep each run's path, and measure its principal and random landscapes")
 	flags.IntVar(&f.jobs, "jobs", 0, "how many jobs work at once (default: one for each GPU, or as many as the cores allow)")
 	flags.IntVar(&f.threads, "threads", 0, "the cores of each job (default: OPLAB_THREADS, else an even share, or 4 on Slurm)")
+	flags.IntVar(&f.devices, "devices", 0, devicesHelp)
 	flags.BoolVar(&f.onSlurm, "slurm", false, "submit job arrays to Slurm")
 	flags.StringVar(&f.slurm.Partition, "partition", "", "Slurm's partition")
 	flags.StringVar(&f.slurm.DataPartition, "data-partition", "", "another for making data, which takes no GPU")
-	flags.StringVar(&f.slurm.GPUs, "gpus", "", "the GPU of each job: 1, or with a type a100:1")
+	flags.StringVar(&f.slurm.GPUs, "gpus", "", "the GPUs of each job, as many as --devices: 1, or with a type a100:1")
 	flags.StringVar(&f.time, "time", "", "each job's limit, such as 4h or 1-12:00:00; one that nears it saves and is requeued")
 	flags.StringVar(&f.slurm.Memory, "memory", "", "each job's memory, such as 32G")
 	flags.StringArrayVar(&f.slurm.Options, "sbatch", nil, "another `option` for sbatch, such as --sbatch=--account=NAME; repeat it for more")
@@ -64,7 +66,7 @@ func (f *sweepFlags) sweep(args []string) (s lab.Sweep, err error) {
 	if f.slurm.Time, err = parseLimit(f.time); err != nil {
 		return s, err
 	}
-	if s.Jobs, s.Threads = f.jobs, f.threads; f.onSlurm {
+	if s.Jobs, s.Threads, s.Devices = f.jobs, f.threads, f.devices; f.onSlurm {
 		s.Slurm = &f.slurm
 	} else if !reflect.ValueOf(f.slurm).IsZero() {
 		return s, errors.New("--partition, --gpus, --time, --memory and --sbatch need --slurm; on this machine CUDA_VISIBLE_DEVICES picks the GPUs")

@@ -31,11 +31,14 @@ type trained struct {
 	Warnings      []string          `json:"warnings"`
 }
 
+const devicesHelp = "split each batch over this `number` of GPUs, or of virtual devices on a CPU (default: OPLAB_DEVICES, or 1)"
+
 func newTrain(a *app) *cobra.Command {
 	var preset string
 	var changes adjustments
 	var files experiment.Files
 	var layouts []string
+	var devices int
 	train := &cobra.Command{
 		Use:   "train {EXPERIMENT | --inputs FILE --targets FILE}",
 		Short: "Train on an experiment or on your own arrays, or resume",
@@ -55,7 +58,11 @@ func newTrain(a *app) *cobra.Command {
 			if err := a.needPlugin(cmd, true); err != nil {
 				return err
 			}
-			run, err := lab.Train(cmd.Context(), e)
+			ctx := cmd.Context()
+			if devices != 0 {
+				ctx = lab.OnDevices(ctx, devices)
+			}
+			run, err := lab.Train(ctx, e)
 			if err != nil {
 				return err
 			}
@@ -72,6 +79,7 @@ func newTrain(a *app) *cobra.Command {
 	changes.addFlags(train)
 	flags := train.Flags()
 	flags.StringVar(&preset, "preset", string(experiment.CurrentPreset()), "smoke, quick, long or paper; OPLAB_PRESET sets the default")
+	flags.IntVar(&devices, "devices", 0, devicesHelp)
 	flags.StringArrayVar(&files.Inputs, "inputs", nil, "your input fields as FILE[:NAME], samples first; repeat it to join files")
 	flags.StringArrayVar(&files.Targets, "targets", nil, "your target fields, in the same way")
 	flags.StringArrayVar(&files.Params, "params", nil, "each sample's scalars, if any")
