@@ -11,6 +11,7 @@ import (
 
 	"github.com/oplab/oplab/kernelkit/experiment"
 	"github.com/oplab/oplab/kernelkit/internal/arrays"
+	"github.com/oplab/oplab/operators/device"
 )
 
 const (
@@ -96,6 +97,12 @@ func trainOnDarcy(folder string, oplab Command, flags ...string) (outcome, error
 		return outcome{}, err
 	}
 	var predicted struct{ Error *float64 }
-	err = oplab(&predicted, "predict", trained.Run, "--inputs", finer+":x", "--targets", finer+":y")
-	return outcome{Accuracy: trained.TestError, Finer: predicted.Error, Parameters: trained.Parameters}, err
+	if err := oplab(&predicted, "predict", trained.Run, "--inputs", finer+":x", "--targets", finer+":y"); err != nil {
+		return outcome{}, err
+	}
+	d, err := device.Open()
+	if err != nil {
+		return outcome{}, err
+	}
+	return outcome{Accuracy: trained.TestError, Finer: predicted.Error, Parameters: trained.Parameters, place: placeOf(d)}, nil
 }

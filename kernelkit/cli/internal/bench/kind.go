@@ -53,6 +53,8 @@ type Command func(result any, args ...string) error
 type workload struct {
 	run      func() error            // the timed work; returns only when it is complete
 	accuracy func() (float64, error) // optional: the relative error of the latest run
+	steps    int                     // optional: those that a solver chose
+	place    place                   // the zero value is the CPU
 }
 
 var kinds []kind

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
 
@@ -14,8 +15,13 @@ import (
 	"github.com/oplab/oplab/operators/fit"
 )
 
-// twinPeers run the twins. neuraloperator joins them for FNO.
-var twinPeers = []string{"pytorch", "pytorch-compiled", "jax"}
+// twinPeers run the twins, stock and tuned, and neuraloperator joins them for FNO. The slowest to compile come last.
+var twinPeers = []string{"pytorch", "pytorch-tuned", "jax-tuned", "jax", "pytorch-tuned-compiled", "pytorch-compiled"}
+
+// Twins names the peers of every network row that need the framework "pytorch" or "jax".
+func Twins(framework string) []string {
+	return slices.DeleteFunc(slices.Clone(twinPeers), func(peer string) bool { return !strings.HasPrefix(peer, framework) })
+}
 
 // training is a row that times one step: batch selection, forward, relative L2 loss, backward and Adam.
 func training(name string, t twin, peers ...string) row {
@@ -57,7 +63,9 @@ func networkRow(name string, t twin, peers []string, work func(context.Context, 
 			if err != nil {
 				return workload{}, err
 			}
-			return work(ctx, network, set)
+			ready, err := work(ctx, network, set)
+			ready.place = placeOf(d)
+			return ready, err
 		}}
 }
 

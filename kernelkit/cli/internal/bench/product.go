@@ -26,7 +26,7 @@ var largeProduct = row{
 			return product, graph.Slice(product, graph.AxisElem(0))
 		})
 		a := tensors.FromScalarAndDimensions(float32(1), productSize, productSize)
-		return workload{run: func() error {
+		return workload{place: placeOf(d), run: func() error {
 			product, firstRow, err := square.Exec2(a)
 			if err == nil {
 				err = firstRow.ConstFlatData(func(any) {})

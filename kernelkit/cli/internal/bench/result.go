@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,6 +18,10 @@ type Result struct {
 
 	Kind        string  `json:"kind"`
 	Threads     int     `json:"threads"`
+	Device      string  `json:"device"` // "cpu" or "cuda", for every side
+	Card        string  `json:"card,omitempty"`
+	Processor   string  `json:"processor"`
+	Tries       int     `json:"tries"`          // timed runs of each side
 	Size        int     `json:"size,omitempty"` // tokens or pixels in a sample
 	FastestPeer string  `json:"fastest_peer,omitempty"`
 	SpeedUp     float64 `json:"speedup,omitempty"` // the fastest peer's time over ours
@@ -38,12 +43,17 @@ type Result struct {
 	Error      *float64           `json:"error,omitempty"`
 	PeerErrors map[string]float64 `json:"peer_errors,omitempty"`
 
+	// The time steps that each side needs, in a row that compares them at equal error.
+	Steps     int            `json:"steps,omitempty"`
+	PeerSteps map[string]int `json:"peer_steps,omitempty"`
+
 	// A whole training's test errors on a finer grid, and its models' sizes in real numbers.
 	FinerError      *float64           `json:"finer_error,omitempty"`
 	PeerFinerErrors map[string]float64 `json:"peer_finer_errors,omitempty"`
 	Parameters      int                `json:"parameters,omitempty"`
 	PeerParameters  map[string]int     `json:"peer_parameters,omitempty"`
 
+	Beside       *Beside           `json:"beside,omitempty"`
 	Growth       *Growth           `json:"growth,omitempty"`
 	PeerFailures map[string]string `json:"peer_failures,omitempty"`
 }
@@ -66,6 +76,7 @@ func growth(small, large Result) *Growth {
 func newResult(r row, threads int, ours *side, peers []*side) Result {
 	result := Result{
 		Name: r.name, Threads: threads, Size: r.size,
+		Device: ours.best.Device, Card: ours.best.Card, Processor: Processor(), Steps: ours.best.Steps, PeerSteps: map[string]int{},
 		Seconds: ours.best.Seconds, CPUSeconds: ours.best.CPUSeconds, PeakBytes: ours.peakBytes,
 		GFLOPS: r.flops / ours.best.Seconds / 1e9, Error: ours.best.Accuracy,
 		PeerSeconds: map[string]float64{}, PeerCPUSeconds: map[string]float64{}, PeerPeakBytes: map[string]int64{},
@@ -83,6 +94,9 @@ func newResult(r row, threads int, ours *side, peers []*side) Result {
 		if peer.best.Accuracy != nil {
 			result.PeerErrors[peer.name] = *peer.best.Accuracy
 		}
+		if peer.best.Steps > 0 {
+			result.PeerSteps[peer.name] = peer.best.Steps
+		}
 		if peer.best.Finer != nil {
 			result.PeerFinerErrors[peer.name], result.PeerParameters[peer.name] = *peer.best.Finer, peer.best.Parameters
 		}
@@ -97,21 +111,27 @@ func newResult(r row, threads int, ours *side, peers []*side) Result {
 func Text(results []Result) string {
 	var text strings.Builder
 	for _, r := range results {
-		fmt.Fprintf(&text, "%s (threads: %d)\n", r.Name, r.Threads)
+		fmt.Fprintf(&text, "%s (threads: %d, tries: %d)\n", r.Name, r.Threads, r.Tries)
+		fmt.Fprintf(&text, "  on %s: %s\n", r.Device, cmp.Or(r.Card, r.Processor))
 		table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 		line := func(name string, seconds, cpu float64, peak int64, o outcome) {
 			_, _ = fmt.Fprintf(table, "  %s\t%s\tCPU %s\t%d MiB", name, duration(seconds), duration(cpu), peak>>20)
 			switch {
 			case o.Accuracy != nil && o.Finer != nil:
 				_, _ = fmt.Fprintf(table, "\t%d parameters\terror %.4f\ton the finer grid %.4f", o.Parameters, *o.Accuracy, *o.Finer)
+			case o.Accuracy != nil && o.Steps > 0:
+				_, _ = fmt.Fprintf(table, "\terror %.1e\t%d steps", *o.Accuracy, o.Steps)
 			case o.Accuracy != nil:
 				_, _ = fmt.Fprintf(table, "\terror %.1e", *o.Accuracy)
 			}
 			_, _ = fmt.Fprintln(table)
 		}
-		line("oplab", r.Seconds, r.CPUSeconds, r.PeakBytes, outcome{r.Error, r.FinerError, r.Parameters})
+		line("oplab", r.Seconds, r.CPUSeconds, r.PeakBytes, outcome{Accuracy: r.Error, Finer: r.FinerError, Parameters: r.Parameters, Steps: r.Steps})
+		if b := r.Beside; b != nil && b.Failure == "" {
+			line(b.Path, b.Seconds, b.CPUSeconds, b.PeakBytes, outcome{Accuracy: b.Error})
+		}
 		for _, peer := range slices.Sorted(maps.Keys(r.PeerSeconds)) {
-			achieved := outcome{entry(r.PeerErrors, peer), entry(r.PeerFinerErrors, peer), r.PeerParameters[peer]}
+			achieved := outcome{Accuracy: entry(r.PeerErrors, peer), Finer: entry(r.PeerFinerErrors, peer), Parameters: r.PeerParameters[peer], Steps: r.PeerSteps[peer]}
 			line(peer, r.PeerSeconds[peer], r.PeerCPUSeconds[peer], r.PeerPeakBytes[peer], achieved)
 		}
 		_ = table.Flush()
@@ -120,6 +140,9 @@ func Text(results []Result) string {
 		}
 		if r.FastestPeer != "" {
 			fmt.Fprintf(&text, "  %.2f times the speed of the fastest peer, %s\n", r.SpeedUp, r.FastestPeer)
+		}
+		if r.Beside != nil {
+			fmt.Fprintf(&text, "  %s\n", r.Beside.verdict())
 		}
 		if r.ProductShare > 0 {
 			fmt.Fprintf(&text, "  %.0f%% of this machine's matrix-product rate, %.0f GFLOP/s\n", 100*r.ProductShare, r.MachineGFLOPS)

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -29,7 +30,7 @@ func Serve(ctx context.Context, name, folder string, oplab Command, requests io.
 	if err := work.run(); err != nil {
 		return err
 	}
-	var ready reply
+	ready := reply{outcome: outcome{Steps: work.steps, place: cmp.Or(work.place, place{Device: "cpu"})}}
 	if work.accuracy != nil {
 		accuracy, err := work.accuracy()
 		if err != nil {
@@ -69,6 +70,7 @@ func serveOnce(train func() (outcome, error), requests io.Reader, replies io.Wri
 		return err
 	}
 	only.outcome = achieved
+	only.Device = cmp.Or(only.Device, "cpu")
 	if err := json.NewEncoder(replies).Encode(only); err != nil {
 		return err
 	}

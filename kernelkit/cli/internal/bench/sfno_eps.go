@@ -1,6 +1,6 @@
 package bench
 
-// The larger rows have small batches, because all four sides hold their memory at once.
+// The larger rows have small batches, because all sides hold their memory at once.
 func init() {
 	register(kind{name: "sfno-eps", order: 3, environment: networkPeers, script: "networks.py", rows: []row{
 		training("sFNO+eps v1 training, batch 8, 73x73", sfnoEps1.on(8, 64, 64), twinPeers...),

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"regexp"
@@ -16,15 +17,18 @@ import (
 	"time"
 )
 
-// turnSeconds is the least time for which a side repeats its work in one turn.
-const turnSeconds = 0.5
-
 // reply is a line from a side: one after its warm-up, then one for each turn.
-// A turn is asked for by a line that holds its length in seconds.
+// A turn is asked for by a line that holds its length in seconds, and 0 asks for one try.
 type reply struct {
 	Seconds    float64 `json:"seconds"`     // of the quickest run
 	CPUSeconds float64 `json:"cpu_seconds"` // user and system, mean over the runs
 	outcome            // in the first line
+}
+
+// place is where a side computes.
+type place struct {
+	Device string `json:"device"` // "cpu" or "cuda"
+	Card   string `json:"card"`
 }
 
 // outcome is what a side's work achieved. Only a whole training has all of it.
@@ -32,6 +36,8 @@ type outcome struct {
 	Accuracy   *float64 `json:"accuracy"` // the relative error, if the row has one
 	Finer      *float64 `json:"finer"`    // the same on a grid finer than the training one
 	Parameters int      `json:"parameters"`
+	Steps      int      `json:"steps"` // of a solver that chose them to reach the row's error
+	place
 }
 
 // side is the process of one contestant.
@@ -49,13 +55,18 @@ type side struct {
 	failure   error // once set, the side does nothing more
 }
 
-// start launches the process and waits until it has built and warmed up its work.
-func (s *side) start(ctx context.Context, variables []string) {
+// start launches the process and waits, while patience lasts, until it has built and warmed up its work.
+func (s *side) start(ctx, patience context.Context, variables []string) {
+	late := fmt.Errorf("%s failed: it did not warm up in the time that this row has", s.name)
+	if patience.Err() != nil {
+		s.failure = late
+		return
+	}
 	process := exec.CommandContext(ctx, s.command[0], s.command[1:]...)
 	process.Env = variables
 	process.Stderr = &s.stderr
 	process.WaitDelay = time.Second // a compiler that it started may keep the pipes open
-	var stdout io.Reader
+	var stdout io.ReadCloser
 	var err error
 	if s.requests, err = process.StdinPipe(); err == nil {
 		stdout, err = process.StdoutPipe()
@@ -68,7 +79,16 @@ func (s *side) start(ctx context.Context, variables []string) {
 		return
 	}
 	s.process, s.replies = process, json.NewDecoder(stdout)
-	if err := s.replies.Decode(&s.best); err != nil {
+	spare := context.AfterFunc(patience, func() {
+		_ = process.Process.Kill()
+		_ = stdout.Close() // its compilers may hold the other end
+	})
+	if err = s.replies.Decode(&s.best); !spare() {
+		s.stop()
+		s.failure = late
+		return
+	}
+	if err != nil {
 		s.fail(err)
 		return
 	}
@@ -77,18 +97,28 @@ func (s *side) start(ctx context.Context, variables []string) {
 	}
 }
 
-// takeTurn has the side repeat its work, and keeps the best times so far.
-func (s *side) takeTurn() {
+// try has the side do its work so many times on end. It gives the quickest time, and the mean CPU time.
+func (s *side) try(tries int) reply {
 	if s.failure != nil {
-		return
+		return reply{}
 	}
-	var turn reply
-	_, err := fmt.Fprintln(s.requests, turnSeconds)
-	if err == nil {
-		err = s.replies.Decode(&turn)
+	all := reply{Seconds: math.Inf(1)}
+	_, err := io.WriteString(s.requests, strings.Repeat("0\n", tries))
+	for i := 0; i < tries && err == nil; i++ {
+		var one reply
+		err = s.replies.Decode(&one)
+		all.Seconds, all.CPUSeconds = min(all.Seconds, one.Seconds), all.CPUSeconds+one.CPUSeconds/float64(tries)
 	}
 	if err != nil {
 		s.fail(err)
+	}
+	return all
+}
+
+// takeTurn keeps the best times so far.
+func (s *side) takeTurn(tries int) {
+	turn := s.try(tries)
+	if s.failure != nil {
 		return
 	}
 	if s.best.Seconds == 0 {

@@ -9,14 +9,14 @@ import (
 	"testing"
 )
 
-var writeTwins = flag.Bool("twins", false, "install PyTorch and JAX, and rewrite operators/testdata/twins")
+var withTwins = flag.Bool("twins", false, "install PyTorch and JAX, for the tests that run the twins; TwinCases rewrites operators/testdata/twins")
 
 // TestWriteTwinCases regenerates the cases that package operators is tested against,
-// after checking the JAX twins against the PyTorch ones:
+// after checking the other twins against the stock PyTorch ones:
 //
 //	go test ./kernelkit/cli/internal/bench -run TwinCases -twins
 func TestWriteTwinCases(t *testing.T) {
-	if !*writeTwins {
+	if !*withTwins {
 		t.Skip("needs -twins")
 	}
 	for name, settings := range map[string]twin{
@@ -43,7 +43,7 @@ func TestWriteTwinCases(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if err := os.WriteFile(filepath.Join("..", "..", "..", "operators", "testdata", "twins", name+".json"), output, 0o644); err != nil {
+			if err := os.WriteFile(filepath.Join("..", "..", "..", "..", "operators", "testdata", "twins", name+".json"), output, 0o644); err != nil {
 				t.Fatal(err)
 			}
 		})

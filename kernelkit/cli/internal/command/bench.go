@@ -2,9 +2,12 @@ package command
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
+	"os/exec"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,15 +20,16 @@ func init() { commands = append(commands, newBench, newBenchWorker) }
 func newBench(a *app) *cobra.Command {
 	var options bench.Options
 	var list bool
+	var beside string
 	cmd := &cobra.Command{
 		Use:   "bench [KIND]",
 		Short: "Time this machine beside the Python peers",
 		Long: "Times oplab beside its peers, which are installed in private environments on first use.\n" +
-			"Each side has its own process, with the same threads and allocator setting. The sides take\n" +
-			"turns, and the quickest run of each counts. The kind darcy instead trains each side once,\n" +
-			"and compares their test errors.\n\n" +
+			"Each side has its own process, with the same device, precision, threads and allocator setting.\n" +
+			"The sides take turns, with the same number of tries, and the quickest of each counts. The kind\n" +
+			"darcy instead trains each side once, and compares their test errors.\n\n" +
 			"Kinds: " + strings.Join(bench.Kinds(), ", ") + ". With no KIND, all run.",
-		Example:   "  oplab bench fno\n  oplab bench transformer --row prediction --peer jax --json",
+		Example:   "  oplab bench fno\n  oplab bench transformer --row prediction --peer jax --json\n  oplab bench fno --alone --beside ./older-oplab",
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: bench.Kinds(),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -44,6 +48,11 @@ func newBench(a *app) *cobra.Command {
 				return err
 			}
 			options.Worker, options.Progress = []string{self, "bench-worker"}, cmd.ErrOrStderr()
+			if cmd.Flags().Changed("beside") {
+				if options.Beside, err = workerOf(cmd.Context(), beside); err != nil {
+					return err
+				}
+			}
 			results, err := bench.Run(cmd.Context(), options)
 			if err != nil {
 				cmd.PrintErr(bench.Text(results)) // the rows that were finished
@@ -57,10 +66,23 @@ func newBench(a *app) *cobra.Command {
 	flags.StringArrayVar(&options.Rows, "row", nil, "time only rows whose name contains this `text` (repeatable)")
 	flags.StringSliceVar(&options.Peers, "peer", nil, "time only these `peers`")
 	flags.BoolVar(&options.Alone, "alone", false, "time no peer, and install none")
+	flags.StringVar(&beside, "beside", "", "time the oplab binary at this `path` too, as one more side")
 	flags.IntVar(&options.Rounds, "rounds", 3, "turns that each side takes")
 	flags.IntVar(&options.Threads, "threads", 0, "threads for each side (default one a core)")
 	cmd.MarkFlagsMutuallyExclusive("peer", "alone")
 	return cmd
+}
+
+// workerOf is the command line with which another oplab binary takes its turns.
+func workerOf(ctx context.Context, path string) ([]string, error) {
+	help, err := exec.CommandContext(ctx, path, "bench-worker", "--help").Output()
+	if err != nil {
+		return nil, fmt.Errorf("--beside %q does not run as an oplab binary: %w", path, err)
+	}
+	if !bytes.Contains(help, []byte("bench-worker ROW FOLDER")) {
+		return nil, fmt.Errorf("--beside %q is not an oplab binary: it has no command bench-worker", path)
+	}
+	return []string{path, "bench-worker"}, nil
 }
 
 // newBenchWorker is the process in which bench times our side of one row.

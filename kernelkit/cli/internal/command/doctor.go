@@ -9,7 +9,7 @@ import (
 	"github.com/oplab/oplab/kernelkit/cli/internal/doctor"
 )
 
-func init() { commands = append(commands, newDoctorCommand) }
+func init() { commands = append(commands, withGPUCheck(newDoctorCommand)) }
 
 func newDoctorCommand(a *app) *cobra.Command {
 	return &cobra.Command{

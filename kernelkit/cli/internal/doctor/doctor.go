@@ -40,6 +40,7 @@ func examineDevice() []setup.Finding {
 		setup.NewFinding("device", d.Description, nil),
 		setup.NewFinding("plugin", d.Plugin, nil),
 		setup.NewFinding("precision", fmt.Sprintf("a float32 product has the relative error %.1e", productError), err),
+		setup.NewFinding("kernels", d.Kernels(), nil),
 		setup.NewFinding("scratch", scratch, scratchErr),
 		setup.NewFinding("versions", cmp.Or(notice, "GoMLX and the plugin's PJRT are the tested ones"), cmp.Or(versionsErr, gradientsErr)),
 	}

@@ -15,8 +15,8 @@ from neuralop.training import AdamW
 from neuralop.utils import count_model_params
 from torch import Tensor
 from torch.utils.data import DataLoader
+from torch_device import DEVICE
 
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 LOSSES = {"h1": H1Loss, "l2": LpLoss}
 warnings.filterwarnings("ignore", ".*unexpected keyword arguments")  # the library's trainer causes these
 
@@ -59,7 +59,7 @@ def error(model: FNO, scale: UnitGaussianNormalizer, x: Tensor, y: Tensor) -> fl
 def train(peer: str, s: Settings, folder: Path) -> Outcome:
     model, scale = fit(s, s["recipes"][peer], *part(folder, "train"))
     coarse, fine = (error(model, scale, *packaged(folder / f"darcy_test_{n}.pt")) for n in (16, 32))
-    return Outcome(accuracy=coarse, finer=fine, parameters=count_model_params(model))
+    return Outcome(accuracy=coarse, finer=fine, parameters=count_model_params(model), device=DEVICE)
 
 
 if __name__ == "__main__":

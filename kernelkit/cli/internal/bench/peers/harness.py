@@ -22,6 +22,8 @@ class Workload:
 
     run: Callable[[], object]
     accuracy: Callable[[], float] | None = None
+    device: str = "cpu"  # or "cuda": where the work really runs
+    steps: int = 0  # of a solver that chose them to reach the row's error
 
 
 @dataclass
@@ -31,6 +33,12 @@ class Outcome:
     accuracy: float
     finer: float
     parameters: int
+    device: str = "cpu"
+
+
+def wanted_device() -> str:
+    """Where oplab's side runs, and so where a peer must: "cpu" or "cuda"."""
+    return os.environ.get("OPLAB_BENCH_DEVICE", "cpu")
 
 
 def take_standard_output() -> TextIO:
@@ -58,7 +66,7 @@ def serve(build: Callable[[str, Settings, Path], Workload]) -> None:
     peer, settings, folder = sys.argv[1:]
     work = build(peer, json.loads(settings), Path(folder))
     work.run()
-    ready = {"accuracy": float(work.accuracy())} if work.accuracy else {}
+    ready = {"accuracy": float(work.accuracy()) if work.accuracy else None, "device": work.device, "steps": work.steps}
     print(json.dumps(ready, allow_nan=False), file=replies, flush=True)
     for line in sys.stdin:
         print(json.dumps(repeat(work.run, float(line))), file=replies, flush=True)
@@ -68,7 +76,7 @@ def serve_once(train: Callable[[str, Settings, Path], Outcome]) -> None:
     """Train and test once, and stay until standard input closes, so that the peak memory can be read."""
     replies = take_standard_output()
     peer, settings, folder = sys.argv[1:]
-    outcome: dict[str, float] = {}
+    outcome: dict[str, Any] = {}
     times = repeat(lambda: outcome.update(asdict(train(peer, json.loads(settings), Path(folder)))), 0)
     print(json.dumps(times | outcome, allow_nan=False), file=replies, flush=True)
     sys.stdin.read()

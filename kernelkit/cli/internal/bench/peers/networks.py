@@ -6,13 +6,13 @@ from harness import Settings, Workload, serve
 
 
 def build(peer: str, settings: Settings, folder: Path) -> Workload:
-    if peer == "jax":
+    if peer.startswith("jax"):
         import jax_peer
 
-        return Workload(jax_peer.work(settings))
+        return jax_peer.work(peer, settings)
     import torch_peer
 
-    return Workload(torch_peer.work(peer, settings))
+    return torch_peer.work(peer, settings)
 
 
 if __name__ == "__main__":

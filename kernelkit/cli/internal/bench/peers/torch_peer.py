@@ -1,29 +1,38 @@
-"""Training and prediction in PyTorch: the twins, eager or compiled, and neuraloperator's own FNO."""
+"""Training and prediction in PyTorch: stock and tuned twins, eager or compiled, and neuraloperator's own FNO."""
 
 from collections.abc import Callable
 
 import torch
 import torch.nn.functional as F
 import torch_fourier
+import torch_ops
 import torch_transformer
+import tuned_fourier
+import tuned_transformer
 import twin_weights
-from harness import Settings
+from harness import Settings, Workload
 from torch import Tensor
+from torch_device import DEVICE
 from torch_layers import Weights, relative_l2
 
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-Forward = Callable[[Tensor, bool], Tensor]
+Forward = Callable[[Weights, Tensor, bool], Tensor]
+Step = Callable[[Tensor], Tensor]  # from the chosen samples to the loss before the update
 
 
-def twin(s: Settings, dtype: torch.dtype = torch.float32) -> tuple[Weights, Forward]:
-    forward = torch_transformer.forward if s["model"] == "transformer" else torch_fourier.forward
-    arrays = twin_weights.values(twin_weights.layout(s))
-    weights = torch_fourier.swap_pairs(
-        {name: torch.tensor(x, dtype=dtype, device=DEVICE) for name, x in arrays.items()}
-    )
+def twin(
+    s: Settings, arrays: twin_weights.Values, tuned: bool, dtype: torch.dtype = torch.float32
+) -> tuple[Weights, Forward]:
+    weights = {name: torch.tensor(x, dtype=dtype, device=DEVICE) for name, x in arrays.items()}
+    if not tuned:
+        weights = torch_fourier.swap_pairs(weights)
     for name, weight in weights.items():
         weight.requires_grad_(name not in twin_weights.FIXED)
-    return weights, lambda a, training: forward(weights, s, a, training)
+    if not tuned:
+        stock = torch_transformer.forward if s["model"] == "transformer" else torch_fourier.forward
+        return weights, lambda w, a, training: stock(w, s, a, training)
+    model = tuned_transformer if s["model"] == "transformer" else tuned_fourier
+    c = {name: torch.tensor(x, dtype=dtype, device=DEVICE).contiguous() for name, x in model.constants(s).items()}
+    return weights, lambda w, a, training: model.forward(torch_ops, w, c, s, a, training)
 
 
 class HighEndPadding:
@@ -57,32 +66,82 @@ def neuraloperator(s: Settings) -> tuple[Weights, Forward]:
     ).to(DEVICE)
     if s["padding"]:
         model.domain_padding = HighEndPadding(s["padding"])
-    return dict(model.named_parameters()), lambda a, _: model(a.movedim(-1, 1)).movedim(1, -1)
+    return dict(model.named_parameters()), lambda _, a, __: model(a.movedim(-1, 1)).movedim(1, -1)
 
 
-def work(peer: str, s: Settings) -> Callable[[], object]:
-    weights, forward = neuraloperator(s) if peer == "neuraloperator" else twin(s)
-    inputs, targets = (torch.tensor(x, device=DEVICE) for x in twin_weights.samples(s, s["samples"]))
+def compiled_whole(function: Callable[[Tensor], Tensor]) -> Callable[[Tensor], Tensor]:
+    """One graph, which a GPU replays as a CUDA graph."""
+    return torch.compile(function, fullgraph=True, dynamic=False, options={"triton.cudagraphs": DEVICE == "cuda"})
+
+
+def predictor(peer: str, weights: Weights, forward: Forward) -> Callable[[Tensor], Tensor]:
+    def predict(inputs: Tensor) -> Tensor:
+        return forward(weights, inputs, False)
+
+    if peer == "pytorch-tuned-compiled":
+        return torch.no_grad()(compiled_whole(predict))
+    return torch.no_grad()(torch.compile(predict) if peer == "pytorch-compiled" else predict)
+
+
+def trainer(
+    peer: str, weights: Weights, forward: Forward, data: tuple[Tensor, Tensor], rate: float, dropout: bool
+) -> tuple[Step, Callable[[], Weights]]:
+    """The step, and a way to read Adam's first moments."""
+    inputs, targets = data
+    trained = {name: w for name, w in weights.items() if w.requires_grad}
     if peer == "pytorch-compiled":
         forward = torch.compile(forward)
 
-    if s["predict"]:
+    def loss_of(w: Weights, chosen: Tensor) -> Tensor:
+        return relative_l2(forward(weights | w, inputs[chosen], dropout), targets[chosen])
 
-        @torch.no_grad()
-        def predict() -> Tensor:
-            return forward(inputs[: s["batch"]], False).cpu()
+    if peer == "pytorch-tuned-compiled":
+        return whole_step({name: w.detach() for name, w in trained.items()}, loss_of, rate)
+    adam = torch.optim.Adam(trained.values(), lr=rate, fused=not any(w.is_complex() for w in trained.values()))
 
-        return predict
-
-    trained = [w for w in weights.values() if w.requires_grad]
-    adam = torch.optim.Adam(trained, lr=s["rate"], fused=not any(w.is_complex() for w in trained))
-
-    def step() -> float:
-        chosen = torch.randint(len(inputs), (s["batch"],), device=DEVICE)
+    def step(chosen: Tensor) -> Tensor:
         adam.zero_grad()
-        loss = relative_l2(forward(inputs[chosen], True), targets[chosen])
+        loss = loss_of(trained, chosen)
         loss.backward()
         adam.step()
-        return loss.item()
+        return loss
 
-    return step
+    return step, lambda: {name: adam.state[w]["exp_avg"] for name, w in trained.items()}
+
+
+def whole_step(
+    weights: Weights, loss_of: Callable[[Weights, Tensor], Tensor], rate: float
+) -> tuple[Step, Callable[[], Weights]]:
+    """Batch selection, forward pass, backward pass and Adam as one compiled graph."""
+    mean = {name: torch.zeros_like(w) for name, w in weights.items()}
+    square = {name: torch.zeros_like(w) for name, w in weights.items()}
+    decays = torch.ones(2, device=DEVICE)  # each β to the power of the step
+    betas = torch.tensor([0.9, 0.999], device=DEVICE)
+    for state in *weights.values(), *mean.values(), *square.values(), decays:
+        torch._dynamo.mark_static_address(state)  # a CUDA graph may change only such tensors
+
+    def step(chosen: Tensor) -> Tensor:
+        gradients, loss = torch.func.grad_and_value(loss_of)(weights, chosen)
+        corrections = 1 / (1 - decays.mul_(betas))
+        for name, g in gradients.items():
+            m = mean[name].mul_(0.9).add_(0.1 * g)
+            v = square[name].mul_(0.999).add_(0.001 * g * g)
+            weights[name].sub_(rate * corrections[0] * m / ((v * corrections[1]).sqrt() + 1e-8))
+        return loss
+
+    return torch.no_grad()(compiled_whole(step)), lambda: mean
+
+
+def work(peer: str, s: Settings) -> Workload:
+    if peer == "neuraloperator":
+        weights, forward = neuraloperator(s)
+    else:
+        weights, forward = twin(s, twin_weights.values(twin_weights.layout(s)), "tuned" in peer)
+    inputs, targets = (torch.tensor(x, device=DEVICE) for x in twin_weights.samples(s, s["samples"]))
+    if s["predict"]:
+        predict = predictor(peer, weights, forward)
+        return Workload(lambda: predict(inputs).cpu(), device=inputs.device.type)
+    step, _ = trainer(peer, weights, forward, (inputs, targets), s["rate"], True)
+    return Workload(
+        lambda: step(torch.randint(len(inputs), (s["batch"],), device=DEVICE)).item(), device=inputs.device.type
+    )

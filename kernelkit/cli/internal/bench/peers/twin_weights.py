@@ -36,9 +36,10 @@ class Weight:
 
 
 Layout = dict[str, Weight]
+Values = dict[str, NDArray[np.float32]]
 
 
-def values(weights: Layout) -> dict[str, NDArray[np.float32]]:
+def values(weights: Layout) -> Values:
     return {
         name: (w.centre + w.spread * noise(name, w.shape).astype(np.float64)).astype(np.float32)
         for name, w in weights.items()
