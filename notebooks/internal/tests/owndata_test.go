@@ -62,10 +62,11 @@ func TestOwnDataGuideNeedsOnlyTheFilesName(t *testing.T) {
 	if strings.Count(guide, line) != 1 {
 		t.Fatalf("the guide lacks the line %s", line)
 	}
+	binary := installed(t).binary
 	follow := func(dir, name string) error {
 		file := filepath.Join(dir, "own-data.ipynb")
 		writeFile(t, file, []byte(strings.Replace(guide, line, `const file = \"`+name+`\"`, 1)))
-		_, err := output(command("", nil, installed(t).binary, "run", file))
+		_, err := output(command("", nil, binary, "run", file))
 		return err
 	}
 	for _, c := range []struct {
