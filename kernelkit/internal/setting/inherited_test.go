@@ -28,7 +28,7 @@ func (generic[T]) Forward() int  { return 2 }
 func (generic[T]) Revision() int { return 2 }
 
 func TestBehaviourOfOnesOwnNeedsARevisionOfOnesOwn(t *testing.T) {
-	for part, want := range map[any]bool{base{}: false, unchanged{}: false, overriding{}: true, byPointer{}: true, revised{}: false, deeper{}: true, generic[int]{}: false} {
+	for part, want := range map[any]bool{base{}: false, unchanged{}: false, overriding{}: true, byPointer{}: true, revised{}: false, deeper{revised{base{}}}: true, generic[int]{base{}}: false} {
 		if got := inheritsRevision(reflect.TypeOf(part)); got != want {
 			t.Errorf("%T inherits its revision: %v", part, got)
 		}

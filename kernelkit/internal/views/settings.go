@@ -57,7 +57,7 @@ func settingsOf(part any, defaults bool) (settings []entry) {
 	}
 	for _, f := range fields {
 		subject, negates := strings.CutPrefix(f.Name, "No")
-		if f.Zero && !(defaults && f.HasDefault) || has("No"+f.Name, true) || negates && has(subject, false) {
+		if f.Zero && (!defaults || !f.HasDefault) || has("No"+f.Name, true) || negates && has(subject, false) {
 			continue
 		}
 		value := fmt.Sprint(f.Value)

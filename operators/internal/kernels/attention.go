@@ -40,7 +40,7 @@ func (a Attention) Serves() bool {
 		return x == nil || (x.Shape().Dim(0) == 1 || x.Shape().Dim(0) == batch) && x.Shape().Dim(1) == tokens.Shape().Dim(1)
 	}
 	return 2*batch >= served.Load().threads && width*width <= mostWeights && a.X.DType() == a.Source.DType() &&
-		oneEach(a.X, a.X) && oneEach(a.Queries.Cos, a.X) && oneEach(a.Keys.Cos, a.Source) && !(a.shared() && a.Queries.Cos != nil && a.Queries.Cos.Shape().Dim(0) > 1)
+		oneEach(a.X, a.X) && oneEach(a.Queries.Cos, a.X) && oneEach(a.Keys.Cos, a.Source) && (!a.shared() || a.Queries.Cos == nil || a.Queries.Cos.Shape().Dim(0) == 1)
 }
 
 // shared reports whether all samples have the same queries, which are then computed once.

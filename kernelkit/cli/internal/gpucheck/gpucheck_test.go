@@ -99,7 +99,7 @@ func TestRehearsalFindsOnlyThePlantedFault(t *testing.T) {
 	}
 	r, _ := written(t, bareMachine(t, d.Plugin), p)
 	for _, f := range r.Findings {
-		if planted := f.Name == "model: sfno-eps1"; planted && !(f.State == Failed && strings.Contains(f.Detail, "block/0/mlp/1/bias")) || !planted && f.State != Passed {
+		if planted := f.Name == "model: sfno-eps1"; planted && (f.State != Failed || !strings.Contains(f.Detail, "block/0/mlp/1/bias")) || !planted && f.State != Passed {
 			t.Errorf("%+v", f)
 		}
 	}

@@ -20,7 +20,7 @@ Forward = Callable[[Weights, Array, Array | None], Array]
 State = tuple[Weights, Weights, Weights, Array]  # weights, Adam's two moments, step
 
 
-def open_device(tuned: bool) -> str:
+def open_device() -> str:
     """Put JAX on oplab's device, at oplab's precision. Once a platform is named, JAX fails if it lacks it."""
     jax.config.update("jax_platforms", wanted_device())
     if wanted_device() == "cuda":
@@ -71,7 +71,7 @@ def trainer(
 
 
 def work(peer: str, s: Settings) -> Workload:
-    device = open_device("tuned" in peer)
+    device = open_device()
     weights, forward = twin(s, twin_weights.values(twin_weights.layout(s)), "tuned" in peer)
     inputs, targets = map(jnp.asarray, twin_weights.samples(s, s["samples"]))
     if s["predict"]:

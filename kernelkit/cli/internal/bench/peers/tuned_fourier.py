@@ -140,4 +140,5 @@ def forward(ops: ModuleType, w: Arrays, c: Arrays, s: Settings, a: Array, random
         v = linear(ops, w, "project/0", v)
     if "project/1/weight" in w:
         v = linear(ops, w, "project/1", ops.relu(v))
-    return v.reshape(*a.shape[:-1], -1).swapaxes(0, -2)[(slice(None), *(slice(n) for n in s["grid"]))]
+    unpadded = (slice(None), *(slice(n) for n in s["grid"]))
+    return v.reshape(*a.shape[:-1], -1).swapaxes(0, -2)[unpadded]
