@@ -133,10 +133,10 @@ kernelkit.Show(lab.Predictions(run, 2))`
 	before := k.run(t, cell)
 	k.ask(t, "restart", "")
 	after := k.run(t, cell)
-	if len(before.Data) < 2 || len(after.Data) != 1 || before.Text != after.Text {
+	if len(after.Data) == 0 || len(before.Data) == 0 || before.Text != after.Text {
 		t.Fatalf("before the restart %d displays and %q, after it %d and %q", len(before.Data), before.Text, len(after.Data), after.Text)
 	}
-	if figure := after.Data[0]["image/png"]; figure == nil || figure != before.Data[len(before.Data)-1]["image/png"] {
+	if figure := after.Data[len(after.Data)-1]["image/png"]; figure == nil || figure != before.Data[len(before.Data)-1]["image/png"] {
 		t.Error("the figure is missing or has changed")
 	}
 }

@@ -93,6 +93,10 @@ var cancelled int // how many messages were queued behind a failed cell`),
 	{gopls, `if foundInCache && foundInFile && fileInfo.ModTime() == content.ContentTime {`,
 		`if text, _ := os.ReadFile(filePath); foundInCache && foundInFile && string(text) == content.Content {`},
 
+	// A change replaces the file's text. The protocol's struct always sends a range, so it went in before the old text.
+	{goplsConn, `lsp.MethodTextDocumentDidChange, params)`, `lsp.MethodTextDocumentDidChange,
+		map[string]any{"textDocument": params.TextDocument, "contentChanges": []map[string]string{{"text": fileData.Content}}})`},
+
 	// The environment may give gopls its settings, and gopls may be slow to answer on a cold cache.
 	insertAfter(goplsConn, `"net"`, `; "cmp"; "os"`),
 	insertAfter(goplsConn, `ProcessID: 0,`, `

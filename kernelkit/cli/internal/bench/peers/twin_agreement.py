@@ -38,7 +38,7 @@ def with_jax(peer: str, s: Settings, arrays: Values, data: Values) -> Programs:
     import jax
     import jax_peer
 
-    jax_peer.open_device("tuned" in peer)
+    jax_peer.open_device()
     weights, forward = jax_peer.twin(s, arrays, "tuned" in peer)
     inputs, targets = (jax.numpy.asarray(data[name]) for name in ("inputs", "targets"))
     outputs = jax.device_get(jax.jit(forward)(weights, inputs, None))
