@@ -3,17 +3,14 @@
 import jax
 import jax.numpy as jnp
 import jax_fourier
-import jax_layers
 from jax import Array
 
-import os
-V = os.environ.get("V", "")
 relu, join, fixed, drop = jax.nn.relu, jnp.concatenate, jax.lax.stop_gradient, jax_fourier.drop
 
 
 def stored(x: Array) -> Array:
     """Keep XLA from computing x afresh in each loop that reads it."""
-    return jax.lax.optimization_barrier(x) if "s" in V else x
+    return jax.lax.optimization_barrier(x)
 
 
 @jax.custom_vjp
@@ -41,15 +38,21 @@ def pad(x: Array, cells: int) -> Array:
 
 
 @jax.custom_vjp
-def add_bias(x, b):
-    return x + b
-def _back(_, v):
+def add_bias(x: Array, bias: Array) -> Array:
+    return x + bias
+
+
+def add_bias_backward(_: None, v: Array) -> tuple[Array, Array]:
+    """Sums here are products with a vector, which XLA vectorises."""
     v = stored(v)
-    return v, jax.lax.optimization_barrier(jnp.ones(len(v), v.dtype)) @ v
-add_bias.defvjp(lambda x, b: (x + b, None), _back)
+    return v, stored(jnp.ones(len(v), v.dtype)) @ v
+
+
+add_bias.defvjp(lambda x, bias: (x + bias, None), add_bias_backward)
+
 
 def affine(x: Array, weight: Array, bias: Array) -> Array:
-    return add_bias(x @ weight, bias) if "b" in V else x @ weight + bias
+    return add_bias(x @ weight, bias)
 
 
 def add_product(y: Array, a: Array, b: Array) -> Array:
@@ -58,14 +61,12 @@ def add_product(y: Array, a: Array, b: Array) -> Array:
 
 def batch_product(a: Array, b: Array) -> Array:
     """a [1 or batch, m, k] times b [batch, k, n]."""
-    return (jnp.broadcast_to(a, (len(b), *a.shape[1:])) if "p" in V else a) @ b
+    return a @ b
 
 
 def channel_mean(x: Array) -> Array:
-    if "m" not in V:
-        return x.mean(-1, keepdims=True)
     d = x.shape[-1]
-    return (stored(x.reshape(-1, d)) @ jax.lax.optimization_barrier(jnp.full(d, 1 / d, x.dtype))).reshape(*x.shape[:-1], 1)
+    return (stored(x.reshape(-1, d)) @ stored(jnp.full(d, 1 / d, x.dtype))).reshape(*x.shape[:-1], 1)
 
 
 @jax.custom_vjp
@@ -104,9 +105,6 @@ def layer_norm(x: Array, scale: Array, shift: Array, epsilon: float) -> Array:
 
 
 def rotate(x: Array, cos: Array, sin: Array) -> Array:
-    if "r" in V:
-        swapped = x.reshape(-1, 2, x.shape[-1] // 2)[:, ::-1].reshape(x.shape)
-        return x * stored(join([cos, cos], -1)) + swapped * stored(join([-sin, sin], -1))
     a, b = jnp.split(x, 2, -1)
     return join([a * cos - b * sin, b * cos + a * sin], -1)
 
