@@ -23,7 +23,7 @@ import (
 const evaluationNodes = 4096
 
 // manyParameters do not stay in cache, and are read again for each batch. Kernels work in tiles, so with them a batch can be larger.
-const manyParameters = 1 << 21
+const manyParameters = 1 << 19
 
 // gpuNodes is how many a GPU takes at once, unless it proves to lack the memory: 32 samples of 64².
 const gpuNodes = 1 << 17
