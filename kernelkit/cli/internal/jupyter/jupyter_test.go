@@ -14,7 +14,7 @@ func TestUsersNotebooksAreNeitherOverwrittenNorTrusted(t *testing.T) {
 	ours := &fstest.MapFile{Data: []byte("ours")}
 	source := fstest.MapFS{
 		"notebooks/start.ipynb": ours, "notebooks/guides/a.ipynb": ours, "notebooks/guides/a.csv": ours,
-		"notebooks/internal/tests/a_test.go": ours,
+		"notebooks/internal/tests/a_test.go": ours, "notebooks/doc.go": ours,
 	}
 	dir := t.TempDir()
 	if err := os.CopyFS(dir, fstest.MapFS{"start.ipynb": {Data: []byte("edited")}, "downloaded.ipynb": ours}); err != nil {

@@ -81,7 +81,7 @@ func configureLab(in *setup.Installation, support, dir string) error {
 	return nil
 }
 
-// walkNotebooks calls visit with each file of source's notebooks folder, less the tests.
+// walkNotebooks calls visit with each file of source's notebooks folder, less its Go code.
 func walkNotebooks(source fs.FS, visit func(name string, data []byte) error) error {
 	notebooks, err := fs.Sub(source, "notebooks")
 	if err != nil {
@@ -93,7 +93,7 @@ func walkNotebooks(source fs.FS, visit func(name string, data []byte) error) err
 			return err
 		case name == "internal":
 			return fs.SkipDir
-		case entry.IsDir():
+		case entry.IsDir() || name == "doc.go":
 			return nil
 		}
 		data, err := fs.ReadFile(notebooks, name)

@@ -22,7 +22,8 @@ class Contents(AsyncLargeFileManager):
     @default("hide_globs")
     def _hide_tests(self) -> list[str]:
         hidden = list(AsyncLargeFileManager.hide_globs.default())
-        return hidden + ["internal"] * os.path.isdir(os.path.join(self.root_dir, "internal", "tests", "testdata"))
+        in_checkout = os.path.isdir(os.path.join(self.root_dir, "internal", "tests", "testdata"))
+        return hidden + ["internal", "doc.go"] if in_checkout else hidden
 
     def borrowed(self, path: str) -> bool:
         path = posixpath.normpath(path.strip("/"))

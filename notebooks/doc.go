@@ -1,0 +1,2 @@
+// Package notebooks exports nothing. It was released, so its import path stays valid.
+package notebooks
