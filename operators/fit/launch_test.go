@@ -53,15 +53,19 @@ func TestManyStepsInALaunchGiveTheBitsOfSingleOnes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.phase.Steps = 200
-			run := func(launch string) (fit.Checkpoint, []int) {
+			run := func(launch string, halts func(step, steps int) bool) (fit.Checkpoint, []int) {
 				t.Setenv("OPLAB_LAUNCH", launch)
-				return watched(t, startOn(t, xlatest.Backend(t), c.model, fit.Recipe{c.phase}, c.train), c.train.Head(2), never)
+				return watched(t, startOn(t, xlatest.Backend(t), c.model, fit.Recipe{c.phase}, c.train), c.train.Head(2), halts)
 			}
-			want, every := run("1")
-			got, some := run("4")
+			want, every := run("4", func(int, int) bool { return true })
+			got, some := run("4", never)
 			if checkSameBits(t, got, want); len(every) != 201 || len(some) == 201 {
 				t.Errorf("200 steps took %d and %d launches", len(every)-1, len(some)-1)
 			}
+			// A step with no loop round it is another program, which XLA may fuse and so round otherwise.
+			unlooped, _ := run("1", never)
+			end, plain := got.History[40], unlooped.History[40]
+			checkFollows(t, []float64{end.Train, end.Validation}, []float64{plain.Train, plain.Validation}, 1e-6)
 		})
 	}
 }
