@@ -30,6 +30,6 @@ func serveKernels(d *Device) (string, error) {
 	if err := tiles.Register(loadedTable, kernels.Target, set); err != nil {
 		return "off: " + err.Error(), nil
 	}
-	kernels.Serve(d.Backend, d.Threads)
+	kernels.Serve(d.Backend, d.Threads, set == "avx512")
 	return set, nil
 }

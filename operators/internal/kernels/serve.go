@@ -22,12 +22,16 @@ const Target = "oplab_tiles_1"
 type server struct {
 	backend backends.Backend
 	threads int
+	wide    bool
 }
 
 var served atomic.Pointer[server]
 
 // Serve has later graphs of this backend, and of no other, use kernels on so many threads. Nil turns them off.
-func Serve(backend backends.Backend, threads int) { served.Store(&server{backend, threads}) }
+// Wide says that they run with AVX-512.
+func Serve(backend backends.Backend, threads int, wide bool) {
+	served.Store(&server{backend, threads, wide})
+}
 
 const (
 	// With fewer rows a product is limited by reading its weights, and XLA does as well.

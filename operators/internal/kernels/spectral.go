@@ -18,7 +18,13 @@ type Transform struct {
 }
 
 // stripFloats is the size of a strip: all columns of a few lines, a line being one row of one sample.
-const stripFloats = 12_000
+// Processors with AVX-512 mostly have a second-level cache of 1 MiB or more, and longer runs of memory are read faster.
+func stripFloats() int {
+	if served.Load().wide {
+		return 36_000
+	}
+	return 12_000
+}
 
 // spectralPass writes [norm or ReLU], spectral, [GELU] and [residual] with two passes over the field.
 type spectralPass struct {
@@ -134,7 +140,7 @@ func (s spectralPass) spectrumRoom() place {
 }
 
 func (s spectralPass) strips() *tape {
-	lines := max(1, min(stripFloats/(s.Columns*s.width), ceiling(s.lines, s.threads)))
+	lines := max(1, min(stripFloats()/(s.Columns*s.width), ceiling(s.lines, s.threads)))
 	for fewer := lines; 2*fewer > lines; fewer-- {
 		if fewer*s.width%lanes == 0 {
 			return s.tape(1, s.lines, fewer, false)
