@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-var baseline = flag.String("baseline", "e3c0fa7", "the commit whose kernel BenchmarkEditedCell compares with")
+var baseline = flag.String("baseline", "7b6a1d8", "the commit whose kernel BenchmarkEditedCell compares with")
 
 // BenchmarkEditedCell times a warm cell after an edit, by turns in oplab's kernel, in that of an earlier commit, and in stock GoNB.
 // "stock" gets the same cell, and "stock+imports" has import lines too, which spare it a search.
