@@ -18,7 +18,7 @@ const (
 )
 
 // Devices runs programs on the first devices of a backend. Every device has every input whole, and callers
-// see device 0's tensors alone: an output that comes back as an input brings the others' along. It is for one goroutine at a time.
+// see device 0's tensors alone: an output that comes back as an input brings the others' along. Several devices serve one goroutine at a time.
 //
 // There are two ways to share out work. With [Devices.Compile] each device runs the program as it is written, and
 // [Program.Own] and [Program.Total] tell them apart and join them. With [Devices.Partition] XLA divides one program among them.
@@ -131,6 +131,10 @@ func (d *Devices) run(g *graph.Graph, inputs []*tensors.Tensor) []*tensors.Tenso
 		arguments[i] = value
 	}
 	if d.count == 1 {
+		// Goroutines share weights and constants. Run would look at one without its lock, while another moves it to the device.
+		for _, value := range inputs {
+			value.MustMaterializeOnDevice(d.backend, true, 0)
+		}
 		return g.Run(arguments...)
 	}
 	d.Sweep(false)
