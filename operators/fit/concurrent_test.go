@@ -10,7 +10,7 @@ import (
 	"github.com/oplab/oplab/operators/internal/xlatest"
 )
 
-// These models go through every fused kernel, whose threads and scratch memory the goroutines share.
+// These models predict through fused kernels, whose threads and scratch memory the goroutines share.
 func TestGoroutinesPredictTheBitsOfOne(t *testing.T) {
 	set := xlatest.Task(6, 1, 19, 13)
 	for _, model := range []operators.Model{operators.SFNOEps1{Width: 9, Modes: 3, Blocks: 2}, operators.Transformer{}} {
