@@ -11,7 +11,7 @@ import (
 
 // DeepONet is u(y) = Σ_k branch_k(f, params)·trunk_k(y) (Lu et al., 2021). The
 // branch reads the input at fixed sensors; the trunk is a learned basis of
-// functions of the position y. Both go by node index, not by physical coordinates.
+// functions of the position y. On a grid both go by node index, not by physical coordinates.
 type DeepONet struct {
 	// Basis is the number of terms in the sum.
 	Basis int `default:"64"`
@@ -20,6 +20,7 @@ type DeepONet struct {
 	Layers int `default:"3"`
 	// Sensors bounds the evenly spaced points that the branch reads. The longest
 	// axes of the training grid are thinned until it has no more nodes than this.
+	// Among points the sensors are the first [blocks.Places.Anchors]: all the points, if they are few and shared.
 	Sensors int `default:"1024"`
 	// Wavelength is the typical period, in training nodes, of the trunk's random Fourier features.
 	Wavelength float64 `default:"32"`
@@ -44,11 +45,14 @@ func (d DeepONet) ForwardAt(s *blocks.Scope, in blocks.Input, positions *graph.N
 // branch is the coefficients, [batch, outputs, basis].
 func (d DeepONet) branch(s *blocks.Scope, in blocks.Input) *graph.Node {
 	d, in = blocks.Defaults(d), in.Standard()
-	sensors := slices.Clone(in.TrainedGrid)
-	for nodeCount(sensors) > d.Sensors {
-		sensors[slices.Index(sensors, slices.Max(sensors))]--
+	sensors := in.From().Fixed()
+	for sensors.Grid = slices.Clone(sensors.Grid); nodeCount(sensors.Grid) > d.Sensors; {
+		sensors.Grid[slices.Index(sensors.Grid, slices.Max(sensors.Grid))]--
 	}
-	x := flat(blocks.Resample(s, in.Field, sensors))
+	if sensors.Points != nil {
+		sensors.Points = graph.SliceAxis(sensors.Points, 1, graph.AxisRange(0, sensors.Grid[0]))
+	}
+	x := flat(in.From().Onto(s, in.Field, sensors))
 	if in.Params != nil {
 		x = blocks.Join(x, in.Params)
 	}
@@ -62,8 +66,8 @@ func (d DeepONet) trunk(s *blocks.Scope, in blocks.Input, y *graph.Node) *graph.
 	d = blocks.Defaults(d)
 	x := graph.MulScalar(graph.AddScalar(y, -0.5), math.Sqrt(12))
 	if !d.Plain {
-		periods := make([]float64, len(in.TrainedGrid))
-		for axis, n := range in.TrainedGrid {
+		periods := make([]float64, in.To().Axes())
+		for axis, n := range in.To().Resolution() {
 			periods[axis] = float64(n-1) / d.Wavelength
 		}
 		x = blocks.Join(x, blocks.FourierFeatures(s.In("fourier"), graph.Mul(y, s.Constant(periods, 1, 1, len(periods))), (d.Width+1)/2, 1))

@@ -52,11 +52,20 @@ func (d TwoStepDeepONet) Stages() []Stage {
 
 // trunkLoss holds A still in the gradient, which is exact because A is a minimum.
 func (d TwoStepDeepONet) trunkLoss(s *blocks.Scope, in blocks.Input, target *graph.Node) *graph.Node {
-	t := graph.ConvertDType(graph.Squeeze(DeepONet(d).trunk(s, in, blocks.Tokens(in.Positions())), 0), dtypes.Float64)
-	u := graph.ConvertDType(blocks.Tokens(in.TargetScale.Encode(target)), dtypes.Float64)
+	y, u := sharedTargets(s, in, target)
+	t := graph.ConvertDType(graph.Squeeze(DeepONet(d).trunk(s, in, y), 0), dtypes.Float64)
+	u = graph.ConvertDType(u, dtypes.Float64)
 	a := graph.StopGradient(blocks.Apply(graph.Einsum("bno,nk->bok", u, t), ridgeInverse(graph.Einsum("nk,nl->kl", t, t))))
 	residual := graph.Sub(expand(a, graph.InsertAxes(t, 0)), u)
 	return graph.ConvertDType(graph.ReduceMean(graph.Square(residual), 1, 2), target.DType())
+}
+
+// sharedTargets is the standardised targets as tokens, at positions [1, nodes, axes] that all samples share.
+func sharedTargets(s *blocks.Scope, in blocks.Input, target *graph.Node) (positions, values *graph.Node) {
+	if in.Points == nil && in.Output == nil {
+		return blocks.Tokens(in.Positions()), blocks.Tokens(in.TargetScale.Encode(target))
+	}
+	return in.To().Fixed().Positions(s), blocks.Tokens(in.TargetScale.Encode(targets(s, in, target)))
 }
 
 // ridgeInverse is (G + basisFloor²·tr G)⁻¹, by Schulz's iteration X ← 2X − XGX, since
@@ -74,10 +83,11 @@ func ridgeInverse(g *graph.Node) *graph.Node {
 
 func (d TwoStepDeepONet) factorise(h Host) error {
 	var nodes, basis int
-	runs, err := h.Evaluate(func(s *blocks.Scope, in blocks.Input, _ *graph.Node) *graph.Node {
-		nodes = nodeCount(in.Grid())
+	runs, err := h.Evaluate(func(s *blocks.Scope, in blocks.Input, target *graph.Node) *graph.Node {
+		y, _ := sharedTargets(s, in, target)
+		nodes = y.Shape().Dim(1)
 		picked := graph.InsertAxes(nodeRuns(in, (nodes-1)/in.TrainedSamples+1, nodes), -1)
-		t := DeepONet(d).trunk(s, in, graph.Gather(graph.Reshape(in.Positions(), nodes, -1), picked))
+		t := DeepONet(d).trunk(s, in, graph.Gather(graph.Reshape(y, nodes, -1), picked))
 		basis = t.Shape().Dim(2)
 		return t
 	})
@@ -93,7 +103,8 @@ func (d TwoStepDeepONet) factorise(h Host) error {
 }
 
 func (d TwoStepDeepONet) branchLoss(s *blocks.Scope, in blocks.Input, target *graph.Node) *graph.Node {
-	q := graph.Squeeze(d.orthonormal(s.Frozen(), in, blocks.Tokens(in.Positions())), 0)
-	ra := graph.DivScalar(graph.Einsum("bno,nk->bok", blocks.Tokens(in.TargetScale.Encode(target)), q), q.Shape().Dim(0))
+	y, u := sharedTargets(s, in, target)
+	q := graph.Squeeze(d.orthonormal(s.Frozen(), in, y), 0)
+	ra := graph.DivScalar(graph.Einsum("bno,nk->bok", u, q), q.Shape().Dim(0))
 	return graph.ReduceSum(graph.Square(graph.Sub(DeepONet(d).branch(s, in), ra)), 1, 2)
 }

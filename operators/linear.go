@@ -14,7 +14,7 @@ import (
 // Linear is the baseline of linear least squares: u = ū + (x − x̄)·V·W, where x
 // lists the input at every node and then the params, and V holds its leading
 // principal components. It is fitted in closed form, with no steps of descent.
-// On another grid its input and output are interpolated.
+// On another grid, or at other points, its input and output are interpolated.
 type Linear struct {
 	// Components is the most columns that V has. With as many as x has entries, the fit is plain ridge regression.
 	Components int `default:"256"`
@@ -27,20 +27,30 @@ func (Linear) Revision() int { return 1 }
 
 // Forward predicts at the input's own nodes.
 func (l Linear) Forward(s *blocks.Scope, in blocks.Input) *graph.Node {
+	return graph.Add(Mean{}.Forward(s, in), in.To().Fixed().Onto(s, l.response(s, in), in.To()))
+}
+
+// ForwardAt predicts at any positions.
+func (l Linear) ForwardAt(s *blocks.Scope, in blocks.Input, positions *graph.Node) *graph.Node {
+	return graph.Add(Mean{}.ForwardAt(s, in, positions), in.To().Fixed().At(l.response(s, in), positions))
+}
+
+// response is (x − x̄)·V·W, at the output's fixed places.
+func (l Linear) response(s *blocks.Scope, in blocks.Input) *graph.Node {
 	x := l.regressors(s, in, nil)
 	entries := x.Shape().Dim(1)
 	components := min(blocks.Defaults(l).Components, entries, in.TrainedSamples)
 	x = graph.Sub(x, s.Frozen().Weight("centre", blocks.Filled(0), 1, entries))
 	z := blocks.Project(s.In("components"), x, components)
-	u := blocks.Project(s.In("response"), z, nodeCount(in.TrainedGrid)*in.Outputs)
-	u = blocks.OnGrid(graph.Reshape(u, in.Batch(), -1, in.Outputs), in.TrainedGrid)
-	return graph.Add(Mean{}.Forward(s, in), blocks.Resample(s, u, in.Grid()))
+	u := blocks.Project(s.In("response"), z, nodeCount(in.To().Trained)*in.Outputs)
+	return blocks.OnGrid(graph.Reshape(u, in.Batch(), -1, in.Outputs), in.To().Trained)
 }
 
 // regressors is x, [batch, entries].
 func (Linear) regressors(s *blocks.Scope, in blocks.Input, _ *graph.Node) *graph.Node {
 	in = in.Standard()
-	x := graph.DivScalar(flat(blocks.Resample(s, in.Field, in.TrainedGrid)), math.Sqrt(float64(nodeCount(in.TrainedGrid))))
+	fixed := in.From().Fixed()
+	x := graph.DivScalar(flat(in.From().Onto(s, in.Field, fixed)), math.Sqrt(float64(nodeCount(fixed.Grid))))
 	if in.Params == nil {
 		return x
 	}
@@ -63,7 +73,8 @@ func (l Linear) solve(h Host) error {
 	if err != nil {
 		return err
 	}
-	xMean, uMean := centre(x), centre(u)
+	xMean := centre(x)
+	uMean, known := centreKnown(u)
 	if basis, err = leadingSpace(x, basis.RawMatrix().Cols); err != nil {
 		return err
 	}
@@ -75,7 +86,7 @@ func (l Linear) solve(h Host) error {
 		return err
 	}
 	response := times(times(z, axes).T(), u)
-	response.Scale(1/float64(x.RawMatrix().Rows), response)
+	response.Apply(func(_, j int, sum float64) float64 { return 1 / max(known[j], 1) * sum }, response)
 	return errors.Join(h.SetWeight("centre", xMean), h.SetWeight("mean", uMean),
 		h.SetWeight("components/weight", times(basis, axes)), h.SetWeight("response/weight", response))
 }

@@ -9,8 +9,8 @@ import (
 )
 
 // Mean is the baseline that ignores its input, and predicts the mean of the
-// training targets at each node. It takes no steps of descent. On another grid
-// it is interpolated.
+// training targets at each node. It takes no steps of descent. On another grid,
+// and between the [blocks.Places.Anchors] of points, it is interpolated.
 type Mean struct{}
 
 // Revision changes whenever the same settings give another result.
@@ -18,8 +18,14 @@ func (Mean) Revision() int { return 1 }
 
 // Forward predicts at the input's own nodes.
 func (Mean) Forward(s *blocks.Scope, in blocks.Input) *graph.Node {
-	mean := trainedField(s, in, "mean", 0, in.Outputs)
-	return graph.BroadcastToDims(mean, slices.Concat([]int{in.Batch()}, in.Grid(), []int{in.Outputs})...)
+	mean := in.To().Fixed().Onto(s, trainedField(s, in.To(), "mean", 0, in.Outputs), in.To())
+	return graph.BroadcastToDims(mean, slices.Concat([]int{in.Batch()}, in.To().Grid, []int{in.Outputs})...)
+}
+
+// ForwardAt predicts at any positions.
+func (Mean) ForwardAt(s *blocks.Scope, in blocks.Input, positions *graph.Node) *graph.Node {
+	mean := in.To().Fixed().At(trainedField(s, in.To(), "mean", 0, in.Outputs), positions)
+	return graph.BroadcastToDims(mean, in.Batch(), positions.Shape().Dim(1), in.Outputs)
 }
 
 // Stages is one step on the host.
@@ -33,8 +39,7 @@ func (Mean) Stages() []Stage {
 	}}}
 }
 
-// trainedField is a weight on the training grid, carried to the input's: [1, grid…, channels].
-func trainedField(s *blocks.Scope, in blocks.Input, name string, start float64, channels int) *graph.Node {
-	field := s.Weight(name, blocks.Filled(start), slices.Concat(in.TrainedGrid, []int{channels})...)
-	return blocks.Resample(s, graph.InsertAxes(field, 0), in.Grid())
+// trainedField is a weight with a value at each of the fixed places: [1, their grid…, channels].
+func trainedField(s *blocks.Scope, places blocks.Places, name string, start float64, channels int) *graph.Node {
+	return graph.InsertAxes(s.Weight(name, blocks.Filled(start), slices.Concat(places.Trained, []int{channels})...), 0)
 }

@@ -25,6 +25,9 @@ func (m Memory) Stages() []Stage {
 
 func (m Memory) setRates(h Host) error {
 	measured, err := h.Evaluate(func(_ *blocks.Scope, in blocks.Input, target *graph.Node) *graph.Node {
+		if in.Missing {
+			blocks.Refuse("Memory cannot leave out missing values: try operators.FNO")
+		}
 		n := in.Grid()[0]
 		steps := graph.Sub(graph.SliceAxis(in.Axes[0], 1, graph.AxisRange(1, n)), graph.SliceAxis(in.Axes[0], 1, graph.AxisRange(0, n-1)))
 		ends := graph.ZerosLike(target)

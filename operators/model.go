@@ -11,17 +11,19 @@ import (
 )
 
 // Model maps an input function on a grid to an output function on the same grid.
+// For targets on another, package fit gives it the input there, by [blocks.Carry].
 type Model interface {
 	// Forward declares the weights in s, and returns the prediction
 	// [batch, grid…, in.Outputs] in physical units.
 	Forward(s *blocks.Scope, in blocks.Input) *graph.Node
 }
 
-// Querier is a model that predicts at any points, and pays only for those.
+// Querier is a model that predicts at any points, and pays only for those. The built-in ones
+// also read inputs at any points, in any order, and so serve every kind of data.
 type Querier interface {
 	Model
 	// ForwardAt predicts [batch, m, in.Outputs] at positions [1 or batch, m, axes],
-	// which run from 0 at the first node of an axis to 1 at its last.
+	// which run from 0 at the first node of an axis to 1 at its last. Those are the axes of in.To().
 	ForwardAt(s *blocks.Scope, in blocks.Input, positions *graph.Node) *graph.Node
 }
 
@@ -46,6 +48,7 @@ type Stage struct {
 }
 
 // Measure computes something for each sample of a batch: its result's first axis is the batch.
+// With in.Missing, the target may hold NaN.
 type Measure func(s *blocks.Scope, in blocks.Input, target *graph.Node) *graph.Node
 
 // Host is what a stage's Prepare can do. Matrices have a row for each entry of the first axis.

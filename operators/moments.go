@@ -12,8 +12,10 @@ import (
 	"github.com/oplab/oplab/operators/blocks"
 )
 
-// targets is the Measure that gives each sample's target.
-func targets(_ *blocks.Scope, _ blocks.Input, target *graph.Node) *graph.Node { return target }
+// targets is the Measure that gives each sample's target, on the training grid or at the anchors.
+func targets(s *blocks.Scope, in blocks.Input, target *graph.Node) *graph.Node {
+	return in.To().Onto(s, target, in.To().Fixed())
+}
 
 // flat keeps the batch axis, and joins the others.
 func flat(x *graph.Node) *graph.Node { return graph.Reshape(x, x.Shape().Dim(0), -1) }
@@ -28,15 +30,35 @@ func nodeRuns(in blocks.Input, run, n int) *graph.Node {
 
 // centre subtracts the mean row from a, and returns it.
 func centre(a *mat.Dense) *mat.VecDense {
+	mean, _ := centreKnown(a)
+	return mean
+}
+
+// centreKnown is centre that passes over NaN, and leaves 0 in its place. It also counts each column's other values.
+func centreKnown(a *mat.Dense) (_ *mat.VecDense, known []float64) {
 	rows, columns := a.Dims()
-	mean := make([]float64, columns)
+	mean, known := make([]float64, columns), make([]float64, columns)
+	row := make([]float64, columns)
 	for i := range rows {
-		floats.AddScaled(mean, 1/float64(rows), a.RawRowView(i))
+		for j, v := range a.RawRowView(i) {
+			if row[j] = 0; !math.IsNaN(v) {
+				row[j], known[j] = v, known[j]+1
+			}
+		}
+		floats.AddScaled(mean, 1/float64(rows), row)
+	}
+	for j, count := range known {
+		mean[j] *= float64(rows) / max(count, 1)
 	}
 	for i := range rows {
-		floats.Sub(a.RawRowView(i), mean)
+		row = a.RawRowView(i)
+		for j, v := range row {
+			if row[j] = v - mean[j]; math.IsNaN(v) {
+				row[j] = 0
+			}
+		}
 	}
-	return mat.NewVecDense(columns, mean)
+	return mat.NewVecDense(columns, mean), known
 }
 
 // principalAxes is V·diag(gain), where the columns of V are the eigenvectors of

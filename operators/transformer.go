@@ -20,8 +20,8 @@ const (
 
 // Transformer is the encoder-decoder of Shih's thesis (2024), whose layers
 // follow OFormer (Li, Meidani and Farimani, 2023). Self attention encodes one
-// token for each node; cross attention decodes at any points. It works on 1D
-// and 2D grids. The zero value is a small model that trains in minutes on a
+// token for each node; cross attention decodes at any points. It works on
+// grids and on points. The zero value is a small model that trains in minutes on a
 // CPU; [ThesisTransformer] is the published one.
 type Transformer struct {
 	// Width is the number of channels of a token, and of each head.
@@ -71,13 +71,13 @@ func (t Transformer) Forward(s *blocks.Scope, in blocks.Input) *graph.Node {
 func (t Transformer) ForwardAt(s *blocks.Scope, in blocks.Input, positions *graph.Node) *graph.Node {
 	t = blocks.Defaults(t)
 	features, nodes := t.features(s, in), blocks.Tokens(in.Positions())
-	tokens, x, grid := blocks.Tokens(features), nodes, in.Grid()
+	tokens, x, places := blocks.Tokens(features), nodes, in.From()
 	if t.Tokens != nil {
-		grid = t.tokenGrid(in)
-		x = evenPositions(s, grid)
-		tokens = blocks.Interpolate(features, x)
+		places = blocks.Places{Grid: t.tokenGrid(in)}
+		x = evenPositions(s, places.Grid)
+		tokens = in.From().At(features, x)
 	}
-	z := t.encode(s, tokens, x, in) // [batch, n, width]
+	z := t.encode(s, tokens, x, places.Present, in) // [batch, n, width]
 
 	y := positions
 	if y == nil {
@@ -85,23 +85,29 @@ func (t Transformer) ForwardAt(s *blocks.Scope, in blocks.Input, positions *grap
 	}
 	q := blocks.Project(s.In("query_embed"), blocks.GELU(blocks.FourierFeatures(s.In("fourier"), y, t.Width, 2)), t.Width)
 	if t.Plain {
-		return t.decode(s, q, y, z, x, in)
+		return t.decode(s, q, y, z, x, places.Present, in)
 	}
 	if positions == nil && t.Tokens == nil {
 		q = graph.Add(q, z)
-	} else {
-		q = graph.Add(q, blocks.Interpolate(blocks.OnGrid(z, grid), y))
+	} else if sameSpace(in) {
+		q = graph.Add(q, places.At(blocks.OnGrid(z, places.Grid), y))
 	}
-	if t.Tokens != nil { // the encoder may have skipped the query's own node
-		q = graph.Add(q, blocks.Project(s.In("query_features"), blocks.Interpolate(features, y), t.Width))
+	if t.Tokens != nil && sameSpace(in) { // the encoder may have skipped the query's own node
+		q = graph.Add(q, blocks.Project(s.In("query_features"), in.From().At(features, y), t.Width))
 	}
-	return in.TargetScale.Decode(t.decode(s, q, y, z, x, in))
+	return in.TargetScale.Decode(t.decode(s, q, y, z, x, places.Present, in))
 }
+
+// sameSpace reports whether an output's position is also one among the inputs.
+func sameSpace(in blocks.Input) bool { return in.From().Axes() == in.To().Axes() }
 
 // features are the channels of every node's token, with its position last.
 func (t Transformer) features(s *blocks.Scope, in blocks.Input) *graph.Node {
 	if t.Plain {
 		return blocks.Join(in.Channels(), in.Positions())
+	}
+	if in.Points != nil {
+		return blocks.Join(in.Standard().Channels(), in.AxisScale.Encode(in.Coordinates()), in.Positions())
 	}
 	return blocks.Join(in.Standard().Channels(),
 		in.AxisScale.Encode(in.Coordinates()), in.LogStepScale.Encode(trainedLogSteps(s, in)), in.Positions())
@@ -135,7 +141,7 @@ func (t Transformer) embed(s *blocks.Scope, tokens, x *graph.Node) *graph.Node {
 	return blocks.Apply(blocks.Join(tokens, x), graph.Concatenate([]*graph.Node{weight, s.Constant(passing, axes, t.Width)}, 0))
 }
 
-func (t Transformer) encode(s *blocks.Scope, tokens, x *graph.Node, in blocks.Input) *graph.Node {
+func (t Transformer) encode(s *blocks.Scope, tokens, x, present *graph.Node, in blocks.Input) *graph.Node {
 	h := t.embed(s, tokens, x)
 	for i := range t.Layers {
 		// OFormer's rotary scales for four layers are 8, 4, 4, 1.
@@ -147,7 +153,7 @@ func (t Transformer) encode(s *blocks.Scope, tokens, x *graph.Node, in blocks.In
 			scale = 1
 		}
 		layer, rotary := s.In("encoder", i), t.rotary(x, scale, in)
-		attention := blocks.Attention{Kind: t.Attention, Heads: t.Heads, NearIdentity: "value", Queries: rotary, Keys: rotary}
+		attention := blocks.Attention{Kind: t.Attention, Heads: t.Heads, NearIdentity: "value", Queries: rotary, Keys: rotary, Present: present}
 		if t.smallQueries() {
 			attention.NearIdentity = "query value"
 		}
@@ -158,9 +164,11 @@ func (t Transformer) encode(s *blocks.Scope, tokens, x *graph.Node, in blocks.In
 }
 
 // decode turns the queries q at positions y into predictions, given the tokens z at x.
-func (t Transformer) decode(s *blocks.Scope, q, y, z, x *graph.Node, in blocks.Input) *graph.Node {
-	cross := blocks.Attention{Kind: t.Attention, Heads: t.CrossHeads, Output: true, NearIdentity: "query key value",
-		Queries: t.rotary(y, 1, in), Keys: t.rotary(x, 1, in)}
+func (t Transformer) decode(s *blocks.Scope, q, y, z, x, present *graph.Node, in blocks.Input) *graph.Node {
+	cross := blocks.Attention{Kind: t.Attention, Heads: t.CrossHeads, Output: true, NearIdentity: "query key value", Present: present}
+	if sameSpace(in) {
+		cross.Queries, cross.Keys = t.rotary(y, 1, in), t.rotary(x, 1, in)
+	}
 	q = blocks.Residual(q, cross.Apply(s.In("cross"), q, z)) // [batch, m, width]
 	q = blocks.Residual(q, blocks.GatedFeedForward(s.In("cross", "ff"), q))
 	for i := range t.Propagators {
@@ -175,6 +183,9 @@ func (t Transformer) decode(s *blocks.Scope, q, y, z, x *graph.Node, in blocks.I
 // rotary turns by scale radians a token of the training grid, on whatever grid it is applied.
 func (t Transformer) rotary(positions *graph.Node, scale float64, in blocks.Input) blocks.Rotary {
 	r := blocks.Rotary{Positions: positions}
+	if in.Points != nil && t.Tokens == nil { // between scattered points, a quicker turn is noise
+		scale = min(scale, 1)
+	}
 	for _, n := range t.tokenGrid(in) {
 		r.Turns = append(r.Turns, scale*float64(n))
 	}
@@ -183,11 +194,11 @@ func (t Transformer) rotary(positions *graph.Node, scale float64, in blocks.Inpu
 
 func (t Transformer) tokenGrid(in blocks.Input) []int {
 	if t.Tokens == nil {
-		return in.TrainedGrid
+		return in.From().Resolution()
 	}
 	for _, n := range t.Tokens {
-		if n < 2 || len(t.Tokens) != len(in.Axes) {
-			blocks.Refuse("Transformer.Tokens is %v: a grid %v needs %d counts, each 2 or more", t.Tokens, in.Grid(), len(in.Axes))
+		if n < 2 || len(t.Tokens) != in.From().Axes() {
+			blocks.Refuse("Transformer.Tokens is %v: a grid %v needs %d counts, each 2 or more", t.Tokens, in.Grid(), in.From().Axes())
 		}
 	}
 	return t.Tokens

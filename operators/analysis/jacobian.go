@@ -25,6 +25,9 @@ func Jacobians(ctx context.Context, network *fit.Network, set dataset.Set) (data
 	if set.Targets.Len() == 0 {
 		return dataset.Array{}, fmt.Errorf("the set has no targets, which give the shape of the outputs: zeros will do")
 	}
+	if g := set.Geometry(); g.Missing || g.Grid == nil || len(set.Points.Shape) == 3 || len(set.TargetPoints.Shape) == 3 {
+		return dataset.Array{}, fmt.Errorf("a Jacobian needs inputs with no missing values, on a grid or at points that the samples share")
+	}
 	outputs, inputs := len(set.Targets.At(0).Values), len(set.Inputs.At(0).Values)
 	if set.Len()*outputs*inputs > mostJacobianValues {
 		return dataset.Array{}, fmt.Errorf("%d Jacobians of %d×%d exceed %d values: take fewer samples or a coarser grid", set.Len(), outputs, inputs, mostJacobianValues)

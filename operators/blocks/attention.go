@@ -37,6 +37,8 @@ type Attention struct {
 	NearIdentity string
 	// Queries and Keys encode the positions of the two sets of tokens.
 	Queries, Keys Rotary
+	// Present leaves out the source's tokens at which it is 0, as [Places.Present]. Nil keeps them all.
+	Present *graph.Node
 }
 
 // Apply lets the tokens of x [1 or batch, m, width] attend to those of source
@@ -69,9 +71,12 @@ func (a Attention) Apply(s *Scope, x, source *graph.Node) *graph.Node {
 		layer.Out = graph.Reshape(layer.Out, a.Heads, width, width)
 	}
 	if a.Kind == Softmax {
-		return withBias(softmaxAttention(q, k, v, layer.Out), layer.Bias)
+		return withBias(softmaxAttention(q, k, v, a.Present, layer.Out), layer.Bias)
 	}
-	if tokens, matrix, ok := kernels.Factors(source); ok && layer.Serves() && tokens.Shape().Dim(-1) <= source.Shape().Dim(-1) {
+	if a.Present != nil { // the mean is over those that are there
+		k = graph.Mul(k, graph.InsertAxes(graph.Div(a.Present, graph.ReduceAndKeep(a.Present, graph.ReduceMean, 1)), -1))
+	}
+	if tokens, matrix, ok := kernels.Factors(source); ok && a.Present == nil && layer.Serves() && tokens.Shape().Dim(-1) <= source.Shape().Dim(-1) {
 		// (Z·M)·W = Z·(M·W), and M is smaller than the tokens.
 		layer.Source, layer.Keys.Weight, layer.Values.Weight = tokens, through(matrix, layer.Keys.Weight), through(matrix, layer.Values.Weight)
 	}
@@ -89,7 +94,7 @@ func (a Attention) Apply(s *Scope, x, source *graph.Node) *graph.Node {
 		layer.Queries.Weight = graph.DivScalar(layer.Queries.Weight, n)
 		q = heads(x, layer.Queries)
 	}
-	if layer.Serves() {
+	if a.Present == nil && layer.Serves() {
 		return layer.Apply()
 	}
 	return withBias(linearAttention(q, k, v, layer.Out), layer.Bias)
@@ -161,10 +166,13 @@ func linearAttention(q, k, v, out *graph.Node) *graph.Node {
 	return batchProduct(mergeHeads(q), graph.Reshape(mix, batch, count*width, width))
 }
 
-func softmaxAttention(q, k, v, out *graph.Node) *graph.Node {
+func softmaxAttention(q, k, v, present, out *graph.Node) *graph.Node {
 	width := q.Shape().Dim(3)
 	q = graph.BroadcastToDims(graph.DivScalar(q, math.Sqrt(float64(width))), k.Shape().Dim(0), q.Shape().Dim(1), q.Shape().Dim(2), width)
 	scores := graph.Einsum("bmhd,bnhd->bhmn", gradients.Stored(q), gradients.Stored(k))
+	if present != nil {
+		scores = graph.Sub(scores, graph.MulScalar(graph.OneMinus(graph.Reshape(present, present.Shape().Dim(0), 1, 1, -1)), 1e30))
+	}
 	mixed := mergeHeads(graph.Einsum("bhmn,bnhe->bmhe", graph.Softmax(scores, -1), v))
 	if out == nil {
 		return mixed

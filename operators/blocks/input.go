@@ -8,13 +8,18 @@ import (
 
 // Input is one batch as a model sees it, in physical units.
 type Input struct {
-	// Field is the input function, [batch, grid…, channels].
+	// Field is the input function, [batch, grid…, channels], or [batch, points, channels]. Where training inputs
+	// had missing values, those are the channel's mean, and as many channels follow that are 1 if a value is known, else 0.
 	Field *graph.Node
 	// Params are each sample's scalars, such as α and σ: [batch, count], or nil.
 	Params *graph.Node
 	// Axes are the coordinates of the nodes along each axis of the grid:
-	// [1, n] when the samples share them, else [batch, n].
+	// [1, n] when the samples share them, else [batch, n]. Points have none.
 	Axes []*graph.Node
+	// Points is nil on a grid. Output is nil where the output lies at the input's own nodes. See From and To.
+	Points, Output *Places
+	// Missing says that the targets may hold NaN, for a value that is not known or a point that is absent.
+	Missing bool
 	// Outputs is the number of channels to predict.
 	Outputs int
 	// TrainedGrid is the grid of the training data; Field's may be another.
@@ -27,6 +32,8 @@ type Input struct {
 	// These are measured on the training set alone, and saved with the weights.
 	// AxisScale and LogStepScale have a channel for each axis of the grid.
 	FieldScale, ParamScale, TargetScale, AxisScale, LogStepScale Scale
+	// Box decodes the positions of Points into their coordinates.
+	Box Scale
 }
 
 // Scale is the mean and standard deviation of each channel. A constant channel has spread 1.
@@ -69,8 +76,11 @@ func (in Input) Channels() *graph.Node {
 	return Join(in.Field, graph.Reshape(in.Params, dims...))
 }
 
-// Positions is j/(n − 1) along each axis, whatever the mesh: [1, grid…, axes].
+// Positions is j/(n − 1) along each axis, whatever the mesh: [1, grid…, axes]. For points it is [Places.Points].
 func (in Input) Positions() *graph.Node {
+	if in.Points != nil {
+		return in.Points.Points
+	}
 	return in.positions(func(n int) float64 { return float64(max(n-1, 1)) })
 }
 
@@ -84,6 +94,9 @@ func (in Input) positions(intervals func(n int) float64) *graph.Node {
 
 // Coordinates are the nodes' physical coordinates: [1 or batch, grid…, axes].
 func (in Input) Coordinates() *graph.Node {
+	if in.Points != nil {
+		return in.Box.Decode(in.Points.Points)
+	}
 	return in.overGrid(func(axis *graph.Node) *graph.Node { return axis })
 }
 
@@ -102,6 +115,9 @@ func (in Input) LogSteps() *graph.Node {
 
 // overGrid spreads a function of each axis over the grid, as one channel each.
 func (in Input) overGrid(f func(axis *graph.Node) *graph.Node) *graph.Node {
+	if in.Points != nil {
+		Refuse("the model needs a grid, and these inputs lie at scattered points: try operators.Transolver, Transformer or DeepONet")
+	}
 	var channels []*graph.Node
 	for i, axis := range in.Axes {
 		values := f(axis)

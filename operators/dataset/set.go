@@ -1,16 +1,16 @@
 package dataset
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 )
 
-// Set is a list of samples on grids of one shape, in physical units.
+// Set is a list of samples of one shape, in physical units. Most sets are pairs of fields on
+// one grid, and need only the first four fields.
 type Set struct {
-	// Inputs are the input functions, [samples, grid…, channels].
+	// Inputs are the input functions, [samples, grid…, channels]. They are empty where Params alone decide the targets.
 	Inputs Array
 	// Params are each sample's scalars, such as α and σ: [samples, count]. They may be empty.
 	Params Array
@@ -19,6 +19,23 @@ type Set struct {
 	Axes []Array
 	// Targets are the output functions, [samples, grid…, channels]. Prediction needs none.
 	Targets Array
+
+	// Points are the coordinates of inputs that lie on no grid, and are then [samples, points, channels]:
+	// [points, d] when the samples share them, else [samples, points, d]. A sample with
+	// fewer points than others fills its place with NaN, in coordinates and in values.
+	Points Array
+	// TargetPoints, in the same form, or TargetGrid say where the targets lie, if not at the inputs' nodes.
+	// Beside points, a grid spans the unit cube, or else their bounding box if they reach beyond that.
+	TargetPoints Array
+	TargetGrid   []int
+
+	// States are trajectories, [samples, time, grid…, channels], in place of Inputs and Targets. A model
+	// learns the next state from the last History, where zero means 1. [Windows] cuts them into such pairs.
+	States  Array
+	History int
+
+	// Missing allows NaN in inputs, targets and states, for a value that is not known.
+	Missing bool
 }
 
 // Data is a data set in its three parts. Training sees Train; live curves and
@@ -28,14 +45,22 @@ type Data struct {
 }
 
 // Len is the number of samples.
-func (s Set) Len() int { return s.Inputs.Len() }
+func (s Set) Len() int { return cmp.Or(s.Inputs.Len(), s.States.Len(), s.Params.Len()) }
 
-// Grid is the number of nodes along each axis.
+// Grid is the number of nodes along each axis of the inputs or states, or else the number of their points.
 func (s Set) Grid() []int {
-	if len(s.Inputs.Shape) < 3 {
+	if s.States.Len() > 0 {
+		return gridOf(s.States.Shape[1:])
+	}
+	return gridOf(s.Inputs.Shape)
+}
+
+// gridOf is a shape between its first axis and its channels.
+func gridOf(shape []int) []int {
+	if len(shape) < 3 {
 		return nil
 	}
-	return slices.Clone(s.Inputs.Shape[1 : len(s.Inputs.Shape)-1])
+	return slices.Clone(shape[1 : len(shape)-1])
 }
 
 // Coordinates are the coordinates of one sample's nodes along an axis.
@@ -55,14 +80,29 @@ func (s Set) Coordinates(sample, axis int) []float64 {
 
 // Pick copies the given samples.
 func (s Set) Pick(samples ...int) Set {
-	picked := Set{Inputs: s.Inputs.Pick(samples...), Params: s.Params.Pick(samples...), Targets: s.Targets.Pick(samples...)}
-	for _, axis := range s.Axes {
+	return s.cut(func(a Array) Array { return a.Pick(samples...) })
+}
+
+// cut applies f to every array that has a row for each sample.
+func (s Set) cut(f func(Array) Array) Set {
+	s.Axes = slices.Clone(s.Axes)
+	own := []*Array{&s.Inputs, &s.Params, &s.Targets, &s.States}
+	for i, axis := range s.Axes {
 		if len(axis.Shape) == 2 {
-			axis = axis.Pick(samples...)
+			own = append(own, &s.Axes[i])
 		}
-		picked.Axes = append(picked.Axes, axis)
 	}
-	return picked
+	for _, points := range []*Array{&s.Points, &s.TargetPoints} {
+		if len(points.Shape) == 3 {
+			own = append(own, points)
+		}
+	}
+	for _, a := range own {
+		if a.Len() > 0 {
+			*a = f(*a)
+		}
+	}
+	return s
 }
 
 // Head copies the first n samples, or all when there are fewer.
@@ -85,56 +125,4 @@ func (s Set) Split(validation, test int, seed uint64) (Data, error) {
 	}
 	order := rand.New(rand.NewPCG(seed, 0)).Perm(s.Len())
 	return Data{Test: s.Pick(order[:test]...), Validation: s.Pick(order[test : test+validation]...), Train: s.Pick(order[test+validation:]...)}, nil
-}
-
-// Check reports shapes that do not fit together, values that are not finite, and coordinates that do not rise.
-func (s Set) Check() error {
-	grid := s.Grid()
-	if grid == nil || slices.Min(s.Inputs.Shape) < 1 {
-		return fmt.Errorf("inputs have shape %v: they must be [samples, grid…, channels], with no empty axis", s.Inputs.Shape)
-	}
-	if shape := s.Params.Shape; shape != nil && (len(shape) != 2 || shape[0] != s.Len() || shape[1] < 1) {
-		return fmt.Errorf("params have shape %v: %d samples need [%[2]d, count]", shape, s.Len())
-	}
-	if shape, want := s.Targets.Shape, s.Inputs.Shape[:1+len(grid)]; shape != nil && (len(shape) != len(want)+1 || shape[len(want)] < 1 || !slices.Equal(shape[:len(want)], want)) {
-		return fmt.Errorf("targets have shape %v: inputs of shape %v need %v followed by the number of channels", shape, s.Inputs.Shape, want)
-	}
-	if s.Axes != nil && len(s.Axes) != len(grid) {
-		return fmt.Errorf("there are coordinates for %d axes, but the grid %v has %d", len(s.Axes), grid, len(grid))
-	}
-	err := errors.Join(checkValues("inputs", s.Inputs), checkValues("params", s.Params), checkValues("targets", s.Targets))
-	for i, axis := range s.Axes {
-		err = errors.Join(err, checkAxis(fmt.Sprint("the coordinates of axis ", i), axis, s.Len(), grid[i]))
-	}
-	return err
-}
-
-func checkValues(name string, a Array) error {
-	if a.Shape == nil && len(a.Values) == 0 {
-		return nil
-	}
-	if len(a.Values) != size(a.Shape) || a.Len() == 0 {
-		return fmt.Errorf("%s hold %d values, which do not fill their shape %v", name, len(a.Values), a.Shape)
-	}
-	for at, v := range a.Values {
-		if !(math.Abs(float64(v)) <= math.MaxFloat32) {
-			return fmt.Errorf("%s hold %v in sample %d: every value must be finite", name, v, at/size(a.Shape[1:]))
-		}
-	}
-	return nil
-}
-
-func checkAxis(name string, axis Array, samples, n int) error {
-	if !slices.Equal(axis.Shape, []int{n}) && !slices.Equal(axis.Shape, []int{samples, n}) {
-		return fmt.Errorf("%s have shape %v: it must be [%d] or [%d %[3]d]", name, axis.Shape, n, samples)
-	}
-	if err := checkValues(name, axis); err != nil {
-		return err
-	}
-	for at, v := range axis.Values {
-		if at%n > 0 && v <= axis.Values[at-1] {
-			return fmt.Errorf("%s must rise, but node %d of sample %d is %g after %g", name, at%n, at/n, v, axis.Values[at-1])
-		}
-	}
-	return nil
 }

@@ -1,9 +1,9 @@
 package fit
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
-	"reflect"
 
 	"github.com/oplab/oplab/operators"
 	"github.com/oplab/oplab/operators/internal/trace"
@@ -74,26 +74,16 @@ func (d division) cursors(rows []uint32, keys *rand.Rand) [][]uint32 {
 
 // nodes is the size of a sample's grid as a segment trains on it.
 func (t *Trainer) nodes(seg segment) int {
-	size := 1
-	for _, n := range t.train.Grid() {
-		if seg.Nodes > 0 {
-			n = min(n, seg.Nodes)
-		}
-		size *= n
+	g := t.train.Geometry()
+	for axis, n := range g.Grid {
+		g.Grid[axis] = min(n, cmp.Or(seg.Nodes, n))
 	}
-	return size
+	return nodesOf(g) * max(seg.Horizon, 1)
 }
 
 // separable reports that a batch gives the same gradient however it is cut. A user's model or loss
 // may mix the samples of a piece, and random numbers depend on a piece's key and on places within it.
 func (t *Trainer) separable(seg segment) bool {
-	isBeside := func(part, builtIn any) bool {
-		kind := reflect.TypeOf(part)
-		if kind.Kind() == reflect.Pointer {
-			kind = kind.Elem()
-		}
-		return kind.PkgPath() == reflect.TypeOf(builtIn).PkgPath()
-	}
 	if !isBeside(t.network.model, operators.Mean{}) || !isBeside(seg.Loss, RelativeL2{}) {
 		return false
 	}

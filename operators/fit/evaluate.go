@@ -1,14 +1,12 @@
 package fit
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	"github.com/gomlx/gomlx/pkg/core/dtypes"
 	"github.com/gomlx/gomlx/pkg/core/graph"
-	"github.com/gomlx/gomlx/pkg/core/shapes"
 	"github.com/gomlx/gomlx/pkg/core/tensors"
 
 	"github.com/oplab/oplab/operators"
@@ -42,7 +40,7 @@ func evaluationBatch(samples, nodes, room int) int {
 // Evaluator applies one compiled Measure to a set, with the network's weights as they are at each Run.
 type Evaluator struct {
 	network *Network
-	source  dataset.Set
+	source  dataset.Source
 	*compiled
 }
 
@@ -59,11 +57,23 @@ func (n *Network) Compile(set dataset.Set, m operators.Measure) (*Evaluator, err
 	if err := n.layout.admit(set); err != nil {
 		return nil, err
 	}
-	c, err := n.compile(n.firstBatch(set), m)
-	return &Evaluator{n, set, c}, err
+	return n.evaluator(set, m)
 }
 
-func (n *Network) firstBatch(set dataset.Set) dataset.Set {
+func (n *Network) evaluator(source dataset.Source, m operators.Measure) (*Evaluator, error) {
+	like, err := n.firstBatch(source)
+	if err != nil {
+		return nil, err
+	}
+	c, err := n.compile(like, m)
+	return &Evaluator{n, source, c}, err
+}
+
+func (n *Network) firstBatch(source dataset.Source) (dataset.Set, error) {
+	return source.Batch(make([]int, n.batchSize(source))...)
+}
+
+func (n *Network) batchSize(source dataset.Source) int {
 	room := evaluationNodes
 	switch {
 	case n.cramped.Load():
@@ -72,14 +82,18 @@ func (n *Network) firstBatch(set dataset.Set) dataset.Set {
 	case kernels.ServesBackend(n.backend) && n.Parameters() > manyParameters:
 		room *= 2
 	}
-	return set.Head(evaluationBatch(set.Len(), shapes.Shape{Dimensions: set.Grid()}.Size(), room))
+	g := source.Geometry()
+	if g.TargetGrid == nil && (n.layout.bare || n.layout.TargetGrid != nil) {
+		g.TargetGrid = n.layout.OutputGrid()
+	}
+	return evaluationBatch(source.Len(), nodesOf(g), room)
 }
 
 func (n *Network) compile(like dataset.Set, m operators.Measure) (e *compiled, err error) {
 	e = &compiled{measure: m, batch: like.Len()}
 	e.program, err = trace.Compile(n.backend, func(p *trace.Program) {
 		pass := trace.NewPass(p)
-		in, target := n.batch(pass, arraysOf(like), nil)
+		in, target := n.batch(pass, n.layout.bundle(like), nil)
 		result := m(blocks.Root(pass), in, target)
 		if result.Rank() == 0 || result.Shape().Dim(0) != e.batch && result.Shape().Dim(0) != 1 {
 			blocks.Refuse("a measure gave shape %v: its first axis must be the batch of %d", result.Shape().Dimensions, e.batch)
@@ -90,7 +104,7 @@ func (n *Network) compile(like dataset.Set, m operators.Measure) (e *compiled, e
 		outputResiduals(p, e.solves)
 	})
 	if n.outgrown(err, like, e.batch) { // a GPU's compiler tries products out
-		return n.compile(n.firstBatch(like), m)
+		return n.compile(like.Head(n.batchSize(like)), m)
 	}
 	return e, err
 }
@@ -100,21 +114,21 @@ func (e *Evaluator) Run(ctx context.Context) (all dataset.Array, err error) {
 	if all, err = e.runAll(ctx); !e.network.outgrown(err, e.source, e.batch) {
 		return all, err
 	}
-	smaller, err := e.network.compile(e.network.firstBatch(e.source), e.measure)
+	smaller, err := e.network.evaluator(e.source, e.measure)
 	if err != nil {
 		return dataset.Array{}, err
 	}
-	e.compiled = smaller // the collector frees the old program, which others may be running
+	e.compiled = smaller.compiled // the collector frees the old program, which others may be running
 	return e.runAll(ctx)
 }
 
 // outgrown reports a lack of memory that smaller batches may mend, and makes all later ones small.
-func (n *Network) outgrown(err error, set dataset.Set, batch int) bool {
+func (n *Network) outgrown(err error, source dataset.Source, batch int) bool {
 	if !errors.Is(err, trace.ErrOutOfMemory) {
 		return false
 	}
 	n.cramped.Store(true)
-	return n.firstBatch(set).Len() < batch
+	return n.batchSize(source) < batch
 }
 
 func (e *Evaluator) runAll(ctx context.Context) (all dataset.Array, err error) {
@@ -132,14 +146,19 @@ func (e *Evaluator) runAll(ctx context.Context) (all dataset.Array, err error) {
 		if err != nil {
 			return all, err
 		}
-		inputs := toTensors(arraysOf(batch), "")
+		tidy(batch)
+		inputs := e.network.layout.bundle(batch).tensors()
 		inputs["index"] = tensors.FromFlatDataAndDimensions(index, e.batch)
 		part, err := e.runBatch(inputs, rows, solved)
 		if err != nil {
 			return all, err
 		}
 		if start == 0 {
-			all = dataset.Zeros(append([]int{e.source.Len()}, part.Shape[1:]...)...)
+			shape := append([]int{e.source.Len()}, part.Shape[1:]...)
+			if err := checkResult(shape); err != nil {
+				return all, err
+			}
+			all = dataset.Zeros(shape...)
 		}
 		copy(all.Values[start*(len(part.Values)/e.batch):], part.Values)
 	}
@@ -179,9 +198,12 @@ const mostKept = 128
 
 // evaluateKept is Evaluate that compiles once for each shape. It serves Predict, whose
 // sets have no targets, and Errors, whose sets have: so the shapes tell the measure.
-func (n *Network) evaluateKept(ctx context.Context, set dataset.Set, m operators.Measure) (_ dataset.Array, err error) {
-	like := n.firstBatch(set)
-	shapes := fmt.Sprint(arraysOf(like))
+func (n *Network) evaluateKept(ctx context.Context, source dataset.Source, m operators.Measure) (_ dataset.Array, err error) {
+	like, err := n.firstBatch(source)
+	if err != nil {
+		return dataset.Array{}, err
+	}
+	shapes := n.layout.bundle(like).String()
 	n.compiling.Lock()
 	c := n.kept[shapes]
 	if c == nil {
@@ -196,16 +218,20 @@ func (n *Network) evaluateKept(ctx context.Context, set dataset.Set, m operators
 	if err != nil {
 		return dataset.Array{}, err
 	}
-	return (&Evaluator{n, set, c}).Run(ctx)
+	return (&Evaluator{n, source, c}).Run(ctx)
 }
 
-// Predict applies the network to every sample: [samples, grid…, channels].
+// Predict applies the network to every sample: [samples, grid…, channels], on the targets' grid or points
+// if they have their own. It gives NaN at points that a sample lacks.
 func (n *Network) Predict(ctx context.Context, set dataset.Set) (dataset.Array, error) {
 	if err := n.layout.admit(set); err != nil {
 		return dataset.Array{}, err
 	}
+	if set.TargetPoints.Len() == 0 {
+		set.TargetGrid = set.Geometry().TargetGrid
+	}
 	set.Targets = dataset.Array{}
-	return n.evaluateKept(ctx, set, func(s *blocks.Scope, in blocks.Input, _ *graph.Node) *graph.Node { return n.Forward(s, in) })
+	return n.evaluateKept(ctx, set, n.prediction)
 }
 
 // PredictAt predicts [samples, m, channels] at m positions, each a coordinate
@@ -219,8 +245,8 @@ func (n *Network) PredictAt(ctx context.Context, set dataset.Set, positions [][]
 				return dataset.Array{}, fmt.Errorf("position %d is %v: coordinates must lie in [0, 1]", i, position)
 			}
 		}
-		if len(position) != len(n.layout.Grid) {
-			return dataset.Array{}, fmt.Errorf("position %d is %v, but the grid has %d axes", i, position, len(n.layout.Grid))
+		if len(position) != n.layout.targetAxes() {
+			return dataset.Array{}, fmt.Errorf("position %d is %v, but the grid has %d axes", i, position, n.layout.targetAxes())
 		}
 		flat = append(flat, position...)
 	}
@@ -228,16 +254,23 @@ func (n *Network) PredictAt(ctx context.Context, set dataset.Set, positions [][]
 		return dataset.Array{}, fmt.Errorf("there are no positions to predict at")
 	}
 	return n.Evaluate(ctx, set, func(s *blocks.Scope, in blocks.Input, _ *graph.Node) *graph.Node {
-		return n.forwardAt(s, in, s.Constant(flat, 1, len(positions), len(in.Axes)))
+		return n.forwardAt(s, in, s.Constant(flat, 1, len(positions), n.layout.targetAxes()))
 	})
 }
 
-// Errors is each sample's relative L2 error. A set's error is their mean.
+// Errors is each sample's relative L2 error, over the values that are known. A set's error is their mean.
+// For trajectories it is that of one step, for each of their [dataset.Windows].
 func (n *Network) Errors(ctx context.Context, set dataset.Set) ([]float64, error) {
-	if err := cmp.Or(checkRelative(set), n.layout.admit(set)); err != nil {
+	return n.ErrorsOn(ctx, set)
+}
+
+// ErrorsOn is Errors for samples that need not be in memory.
+func (n *Network) ErrorsOn(ctx context.Context, source dataset.Source) ([]float64, error) {
+	pairs, err := n.layout.admitScored(source)
+	if err != nil {
 		return nil, err
 	}
-	each, err := n.evaluateKept(ctx, set, n.lossOf(RelativeL2{}))
+	each, err := n.evaluateKept(ctx, pairs, n.lossOf(RelativeL2{}))
 	return each.Floats(), err
 }
 

@@ -2,6 +2,7 @@ package fit
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"runtime"
 	"slices"
@@ -13,27 +14,102 @@ import (
 	"github.com/oplab/oplab/operators/blocks"
 )
 
-// Forward is the model's Forward with its shape checked, for use in a Measure.
+// Forward is the model's prediction wherever the output lies, with its shape checked, for use in a Measure with the scope that it was given.
 func (n *Network) Forward(s *blocks.Scope, in blocks.Input) *graph.Node {
-	y := n.model.Forward(s, in)
-	want := slices.Concat([]int{in.Batch()}, in.Grid(), []int{in.Outputs})
+	if out := in.Output; out != nil && out.Points != nil {
+		if out.Anchors == nil { // training had no such points
+			if in.Output = nil; n.layout.TargetGrid != nil {
+				in.Output = &blocks.Places{Grid: n.layout.TargetGrid, Trained: n.layout.TargetGrid}
+			}
+		}
+		return n.checked(n.forwardAt(s, in, out.Points), in, out.Grid)
+	}
+	in, last := n.asChange(s, in)
+	y := n.apply(s, in)
+	if last == nil {
+		return y
+	}
+	return graph.Add(last, y)
+}
+
+// apply runs the model for an output on a grid, or at the input's own points.
+func (n *Network) apply(s *blocks.Scope, in blocks.Input) *graph.Node {
+	querier, grid := n.querier(), in.To().Grid
+	switch _, staged := n.model.(operators.Staged); {
+	case querier != nil && in.Output != nil:
+		return blocks.OnGrid(n.checked(querier.ForwardAt(s, in, in.Output.Positions(s)), in, []int{shapeSize(grid)}), grid)
+	case querier != nil:
+	case in.Points != nil && (in.Output != nil || isBeside(n.model, operators.Mean{})):
+		blocks.Refuse("%s needs inputs on a grid, and these lie at scattered points: %s", n.name(), tryQueriers)
+	case in.Output != nil && staged:
+		blocks.Refuse("%s needs inputs and targets on one grid, not %v and %v: try fno or deeponet", n.name(), in.Grid(), grid)
+	case in.Output != nil:
+		in = blocks.Carry(s.In("carry"), in)
+	}
+	return n.checked(n.model.Forward(s, in), in, grid)
+}
+
+const tryQueriers = "try transolver, transformer or deeponet"
+
+func (n *Network) name() string { return strings.TrimPrefix(fmt.Sprintf("%T", n.model), "main.") }
+
+func (n *Network) checked(y *graph.Node, in blocks.Input, grid []int) *graph.Node {
+	want := slices.Concat([]int{in.Batch()}, grid, []int{in.Outputs})
 	if y == nil || !slices.Equal(y.Shape().Dimensions, want) {
 		got := "nothing"
 		if y != nil {
 			got = fmt.Sprint("shape ", y.Shape().Dimensions)
 		}
-		blocks.Refuse("%s predicts %s, but the targets have shape %v ([batch, grid…, in.Outputs])",
-			strings.TrimPrefix(fmt.Sprintf("%T", n.model), "main."), got, want)
+		blocks.Refuse("%s predicts %s, but the targets have shape %v ([batch, grid…, in.Outputs])", n.name(), got, want)
 	}
 	return y
 }
 
 // forwardAt predicts at positions: directly where the model can, else between its nodes.
 func (n *Network) forwardAt(s *blocks.Scope, in blocks.Input, positions *graph.Node) *graph.Node {
-	if querier, ok := n.model.(operators.Querier); ok && !inheritsForwardAt(n.model) {
-		return querier.ForwardAt(s, in, positions)
+	in, last := n.asChange(s, in)
+	var y *graph.Node
+	if querier := n.querier(); querier != nil {
+		y = querier.ForwardAt(s, in, positions)
+	} else {
+		if _, staged := n.model.(operators.Staged); in.Output != nil && in.Output.Points != nil {
+			if staged || in.Output.Axes() != in.From().Axes() {
+				blocks.Refuse("%s cannot be trained for these target points: %s", n.name(), tryQueriers)
+			}
+			in.Output = nil
+		}
+		y = in.To().At(n.apply(s, in), positions)
 	}
-	return blocks.Interpolate(n.Forward(s, in), positions)
+	if last == nil {
+		return y
+	}
+	return graph.Add(in.From().At(last, positions), y)
+}
+
+// prediction is Forward as a Measure, with NaN at absent points.
+func (n *Network) prediction(s *blocks.Scope, in blocks.Input, _ *graph.Node) *graph.Node {
+	y, present := n.Forward(s, in), in.To().Present
+	if present == nil {
+		return y
+	}
+	return graph.Where(graph.IsZero(graph.BroadcastToShape(present, y.Shape())), graph.AddScalar(graph.ZerosLike(y), math.NaN()), y)
+}
+
+// querier is nil for a model that predicts only at its input's nodes.
+func (n *Network) querier() operators.Querier {
+	if querier, ok := n.model.(operators.Querier); ok && !inheritsForwardAt(n.model) {
+		return querier
+	}
+	return nil
+}
+
+// isBeside reports whether a part is of the same package as a built-in one.
+func isBeside(part, builtIn any) bool {
+	kind := reflect.TypeOf(part)
+	if kind.Kind() == reflect.Pointer {
+		kind = kind.Elem()
+	}
+	return kind.PkgPath() == reflect.TypeOf(builtIn).PkgPath()
 }
 
 // inheritsForwardAt reports a model with a Forward of its own, whose ForwardAt is that of a model that it embeds.

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -16,13 +17,10 @@ import (
 
 // wholeSet runs a program on the mean relative L2 error of set, taken as one batch.
 func (n *Network) wholeSet(set dataset.Set, build func(p *trace.Program, meanError func(*trace.Pass) *graph.Node)) (trace.Tensors, error) {
-	if err := checkRelative(set); err != nil {
+	if err := cmp.Or(checkRelative(set), n.layout.admit(set)); err != nil {
 		return nil, err
 	}
-	if err := n.layout.admit(set); err != nil {
-		return nil, err
-	}
-	arrays := arraysOf(set)
+	arrays := n.layout.bundle(set)
 	p, err := trace.Compile(n.backend, func(p *trace.Program) {
 		build(p, func(pass *trace.Pass) *graph.Node {
 			in, target := n.batch(pass, arrays, nil)
@@ -37,7 +35,7 @@ func (n *Network) wholeSet(set dataset.Set, build func(p *trace.Program, meanErr
 	for i := range index {
 		index[i] = int32(i)
 	}
-	return p.Run(toTensors(arrays, ""), trace.Tensors{"index": tensors.FromFlatDataAndDimensions(index, len(index))}, n.weights)
+	return p.Run(arrays.tensors(), trace.Tensors{"index": tensors.FromFlatDataAndDimensions(index, len(index))}, n.weights)
 }
 
 // Gradient is the gradient of the mean relative L2 error over a small set, for each trained weight, without dropout.

@@ -90,7 +90,17 @@ type stageHost struct {
 }
 
 func (h stageHost) Evaluate(m operators.Measure) (*mat.Dense, error) {
-	return asMatrix(h.trainer.network.Evaluate(h.ctx, h.trainer.train, m))
+	n := h.trainer.network
+	pairs, err := dataset.Windows(h.trainer.train, 1)
+	if err != nil {
+		return nil, err
+	}
+	e, err := n.evaluator(pairs, n.asStage(m))
+	if err != nil {
+		return nil, err
+	}
+	defer e.Close()
+	return asMatrix(e.Run(h.ctx))
 }
 
 func (h stageHost) Weight(name string) (*mat.Dense, error) {

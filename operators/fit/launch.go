@@ -75,7 +75,11 @@ func (t *Trainer) launch(seg segment, turns int) (results trace.Tensors, losses 
 		if searches {
 			count = 0 // it keeps its first batch
 		}
-		for part, cursor := range s.cursors(t.drawBatch(seg, count)) {
+		drawn, keys := t.drawBatch(seg, count)
+		if drawn, err = t.serve(seg, count, drawn); err != nil {
+			return nil, nil, err
+		}
+		for part, cursor := range s.cursors(drawn, keys) {
 			copy(cursors[(part*s.turns+turn)*width:], cursor)
 		}
 	}
@@ -88,7 +92,7 @@ func (t *Trainer) launch(seg segment, turns int) (results trace.Tensors, losses 
 	inputs[paceName] = tensors.FromFlatDataAndDimensions(pace, append(rows, 3)...)
 	results, err = s.run(func(part int) *tensors.Tensor {
 		return tensors.FromFlatDataAndDimensions(cursors[part*s.turns*width:][:s.turns*width], append(rows, s.copies, s.width())...)
-	}, inputs, t.network.weights, t.state, t.data)
+	}, inputs, t.network.weights, t.state, t.feed.data)
 	if err != nil {
 		return nil, nil, err
 	}

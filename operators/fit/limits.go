@@ -37,6 +37,18 @@ func checkRoom(model operators.Model, weights []*trace.Weight) {
 	}
 }
 
+// checkResult refuses an array of float32 that this machine could not hold beside a copy in float64.
+func checkResult(shape []int) error {
+	bytes, room := 4.0, float64(memory.TotalMemory())
+	for _, n := range shape {
+		bytes *= float64(n)
+	}
+	if room > 0 && bytes > room/4 {
+		return fmt.Errorf("a result of shape %v would take %.3g GB, and the limit is %.3g GB, a quarter of this machine's memory: take fewer samples", shape, bytes/1e9, room/4e9)
+	}
+	return nil
+}
+
 // checkScales refuses training data that float32 cannot standardise.
 func checkScales(scales map[string]dataset.Array) error {
 	for _, q := range [][2]string{{"field", "input channel"}, {"param", "param"}, {"target", "target channel"}, {"axis", "axis"}} {

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -31,10 +32,20 @@ type Batch struct {
 	Input blocks.Input
 	// Prediction and Target are [batch, grid…, channels]. In a phase with Queries they are
 	// [batch, queries, channels], at the Positions [batch, queries, axes], which are otherwise nil.
+	// Where a target's value is missing, both are 0.
 	Prediction, Target, Positions *graph.Node
 }
 
 func perSample(loss Loss, b Batch) *graph.Node {
+	if b.Input.Missing {
+		known, zeros := graph.IsFinite(b.Target), graph.ZerosLike(b.Target)
+		b.Prediction, b.Target = graph.Where(known, b.Prediction, zeros), graph.Where(known, b.Target, zeros)
+		switch loss.(type) {
+		case MeanSquare, *MeanSquare: // over the known values alone
+			share := graph.ReduceMean(flatten(graph.ConvertDType(known, zeros.DType())), 1)
+			return graph.Div(loss.PerSample(b.Prediction, b.Target), graph.MaxScalar(share, 1e-18))
+		}
+	}
 	if objective, ok := loss.(Objective); ok {
 		return objective.OnBatch(b)
 	}
@@ -108,15 +119,31 @@ func checkRelative(set dataset.Set) error {
 	if err := checkWithTargets(set); err != nil {
 		return err
 	}
-	for i := range set.Len() {
-		values := set.Targets.At(i).Values
-		if slices.ContainsFunc(values, func(v float32) bool { return max(v, -v) >= 1/widestScale }) {
-			continue
+	return checkTargetSizes(set, 0)
+}
+
+// checkTargetSizes counts the set's samples from first.
+func checkTargetSizes(set dataset.Set, first int) (err error) {
+	for i := 0; i < set.Len() && err == nil; i++ {
+		if set.States.Len() == 0 {
+			err = checkSize(set.Targets.At(i).Values, "the target", first+i, "leave that sample out")
 		}
-		if peak := max(slices.Max(values), -slices.Min(values)); peak > 0 {
-			return fmt.Errorf("the target of sample %d reaches only %.2g, too little for a relative error in float32: rescale the targets, or leave that sample out", i, peak)
+		for t := max(set.History, 1); set.States.Len() > 0 && t < set.States.Shape[1]; t++ {
+			err = cmp.Or(err, checkSize(set.States.At(i, t).Values, fmt.Sprint("state ", t), first+i, "leave that sample or that time out"))
 		}
-		return fmt.Errorf("the target of sample %d is zero everywhere, so it has no relative error: leave that sample out", i)
 	}
-	return nil
+	return err
+}
+
+func checkSize(values []float32, name string, sample int, advice string) error {
+	if slices.ContainsFunc(values, func(v float32) bool { return max(v, -v) >= 1/widestScale }) {
+		return nil
+	}
+	if at := slices.IndexFunc(values, func(v float32) bool { return max(v, -v) > 0 }); at >= 0 {
+		return fmt.Errorf("%s of sample %d reaches only about %.2g, too little for a relative error in float32: rescale the targets, or %s", name, sample, max(values[at], -values[at]), advice)
+	}
+	if slices.ContainsFunc(values, isNaN) {
+		return fmt.Errorf("%s of sample %d is zero or missing everywhere, so it has no relative error: %s", name, sample, advice)
+	}
+	return fmt.Errorf("%s of sample %d is zero everywhere, so it has no relative error: %s", name, sample, advice)
 }

@@ -38,11 +38,16 @@ type Network struct {
 // New draws a model's first weights, and measures the scales of its training
 // data. The backend is that of device.Open.
 func New(backend backends.Backend, model operators.Model, train dataset.Set, seed uint64) (*Network, error) {
-	if err := checkWithTargets(train); err != nil {
+	found, err := newSurvey(train)
+	if err != nil {
 		return nil, fmt.Errorf("the training set: %w", err)
 	}
-	scales := measure(train)
-	if err := checkScales(scales); err != nil {
+	return found.network(backend, model, seed)
+}
+
+func (v *survey) network(backend backends.Backend, model operators.Model, seed uint64) (*Network, error) {
+	scales, err := v.weights()
+	if err != nil {
 		return nil, err
 	}
 	return assemble(backend, model, scales, func(w *trace.Weight) dataset.Array { return draw(w, seed) })
@@ -65,6 +70,9 @@ func assemble(backend backends.Backend, model operators.Model, given map[string]
 	}
 	n := &Network{model: model, backend: backend, layout: layout, weights: trace.Tensors{}, kept: map[string]*compiled{}}
 	values := map[string]dataset.Array{statistics + "shape": given[statistics+"shape"]}
+	if form, has := given[formName]; has {
+		values[formName] = form
+	}
 	p, err := trace.Build(backend, func(p *trace.Program) {
 		declared := n.declare(p)
 		if missing != nil {
@@ -103,7 +111,7 @@ func assemble(backend backends.Backend, model operators.Model, given map[string]
 func (n *Network) declare(p *trace.Program) []*trace.Weight {
 	pass := trace.NewPass(p)
 	s := blocks.Root(pass)
-	in, target := n.batch(pass, arraysOf(n.layout.blank()), nil)
+	in, target := n.batch(pass, n.layout.blank(), nil)
 	n.Forward(s, in)
 	_, trained := pass.Trained()
 	for _, w := range trained {
@@ -111,7 +119,7 @@ func (n *Network) declare(p *trace.Program) []*trace.Weight {
 	}
 	for _, stage := range stagesOf(n.model) {
 		if stage.Loss != nil {
-			stage.Loss(s, in, target)
+			n.asStage(stage.Loss)(s, in, target)
 		}
 	}
 	return pass.Weights

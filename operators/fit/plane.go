@@ -25,7 +25,7 @@ const gpuPlaneNodes = 1 << 19
 func (n *Network) Trained() (names []string, err error) {
 	p, err := trace.Build(n.backend, func(p *trace.Program) {
 		pass := trace.NewPass(p)
-		in, _ := n.batch(pass, arraysOf(n.layout.blank()), nil)
+		in, _ := n.batch(pass, n.layout.blank(), nil)
 		n.Forward(blocks.Root(pass), in)
 		names, _ = pass.Trained()
 	})
@@ -57,7 +57,7 @@ func (n *Network) CompilePlane(set dataset.Set, first, second map[string]dataset
 	if err := n.checkDirections(directions); err != nil {
 		return nil, err
 	}
-	plane := &Plane{network: n, samples: set.Len(), batch: n.planeBatch(set), resident: toTensors(arraysOf(set), "")}
+	plane := &Plane{network: n, samples: set.Len(), batch: n.planeBatch(set), resident: n.layout.bundle(set).tensors()}
 	prefix := func(direction int) string { return fmt.Sprintf("direction %d ", direction) }
 	for i, direction := range directions {
 		maps.Copy(plane.resident, toTensors(direction, prefix(i)))
@@ -79,7 +79,7 @@ func (n *Network) CompilePlane(set dataset.Set, first, second map[string]dataset
 			return moved
 		}
 		rows := graph.Add(graph.Iota(p.Graph, shapes.Make(dtypes.Int32, plane.batch), 0), p.Input("start", dtypes.Int32))
-		in, target := n.batch(pass, arraysOf(set), graph.MinScalar(rows, set.Len()-1)) // a short last batch repeats its last sample
+		in, target := n.batch(pass, n.layout.bundle(set), graph.MinScalar(rows, set.Len()-1)) // a short last batch repeats its last sample
 		p.Output("errors", n.lossOf(RelativeL2{})(blocks.Root(pass), in, target))
 	})
 	if err != nil {
@@ -90,7 +90,7 @@ func (n *Network) CompilePlane(set dataset.Set, first, second map[string]dataset
 }
 
 func (n *Network) planeBatch(set dataset.Set) int {
-	nodes := shapes.Shape{Dimensions: set.Grid()}.Size()
+	nodes := nodesOf(set.Geometry())
 	if !gradients.IsCPU(n.backend) {
 		return min(max(gpuPlaneNodes/nodes, 1), set.Len())
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/oplab/oplab/operators"
 	"github.com/oplab/oplab/operators/blocks"
+	"github.com/oplab/oplab/operators/dataset"
 	"github.com/oplab/oplab/operators/internal/trace"
 	"github.com/oplab/oplab/operators/optim"
 )
@@ -35,9 +36,15 @@ type Phase struct {
 	// Nodes trains on samples that are interpolated down to at most so many nodes along each
 	// axis: a cheap start for a model that runs on any grid. Zero keeps the data's grid.
 	Nodes int `default:"0"`
+	// Horizon takes the mean loss of so many states of a trajectory, each predicted from those before it.
+	// A step costs as many passes, and rollouts drift less.
+	Horizon int `default:"1"`
 	// Loss is nil for RelativeL2{}. An [Objective] also sees the inputs, params and mesh.
 	Loss Loss
 }
+
+// mostUnrolled bounds a horizon, as each of its passes is compiled on its own.
+const mostUnrolled = 64
 
 // Steps is the total over the phases.
 func (r Recipe) Steps() (steps int) {
@@ -90,7 +97,7 @@ func (r Recipe) For(model operators.Model) (Recipe, error) {
 	return r, nil
 }
 
-func (p Phase) resolved(samples int) (Phase, error) {
+func (p Phase) resolved(train dataset.Source) (Phase, error) {
 	if p.Steps < 0 {
 		return p, fmt.Errorf("Phase.Steps is %d: it cannot be negative", p.Steps)
 	}
@@ -103,6 +110,22 @@ func (p Phase) resolved(samples int) (Phase, error) {
 	if p.Nodes == 1 {
 		return p, errors.New("Phase.Nodes is 1: it must be 2 or more, or 0 for the data's own grid")
 	}
+	g := train.Geometry()
+	switch {
+	case p.Nodes > 0 && (g.Missing || g.Dimensions > 0 || g.TargetGrid != nil):
+		return p, errors.New("Phase.Nodes needs inputs and targets on one grid, with no missing values: leave it at 0")
+	case p.Horizon > 1 && g.Times == 0:
+		return p, fmt.Errorf("Phase.Horizon is %d, but the data are pairs: it is for trajectories", p.Horizon)
+	case p.Horizon > 1 && p.Queries > 0:
+		return p, errors.New("Phase.Horizon needs whole states to feed back: leave Queries at 0")
+	case p.Horizon > mostUnrolled:
+		return p, fmt.Errorf("Phase.Horizon is %d, and the limit is %d", p.Horizon, mostUnrolled)
+	}
+	pairs, err := dataset.Windows(train, p.Horizon)
+	if err != nil {
+		return p, err
+	}
+	samples := pairs.Len()
 	if p.Batch%p.Pieces != 0 {
 		return p, fmt.Errorf("Phase.Pieces is %d: it must divide the batch of %d", p.Pieces, p.Batch)
 	}
@@ -130,12 +153,12 @@ func stagesOf(model operators.Model) []operators.Stage {
 }
 
 // plan runs the recipe once for each stage of the model, on that stage's share of the steps.
-func plan(model operators.Model, recipe Recipe, samples int) (segments []segment, err error) {
+func plan(model operators.Model, recipe Recipe, train dataset.Source) (segments []segment, err error) {
 	if recipe, err = recipe.For(model); err != nil {
 		return nil, err
 	}
 	for i := range recipe {
-		if recipe[i], err = recipe[i].resolved(samples); err != nil {
+		if recipe[i], err = recipe[i].resolved(train); err != nil {
 			return nil, err
 		}
 	}
@@ -148,6 +171,9 @@ func plan(model operators.Model, recipe Recipe, samples int) (segments []segment
 		}
 		for _, phase := range recipe.WithSteps(int(math.Round(stage.Share * float64(recipe.Steps())))) {
 			if phase.Rate *= cmp.Or(stage.Rate, 1); phase.Steps > 0 {
+				if stage.Loss != nil && phase.Horizon > 1 {
+					return nil, fmt.Errorf("%T trains in stages with losses of their own, so it cannot be unrolled: leave the horizon at 1", model)
+				}
 				segments = append(segments, segment{loss: stage.Loss, Phase: phase})
 			}
 		}

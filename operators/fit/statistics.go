@@ -1,10 +1,13 @@
 package fit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/oplab/oplab/operators/dataset"
 )
@@ -12,22 +15,106 @@ import (
 // statistics is the folder of the weights that describe the training set.
 const statistics = "statistics/"
 
-// measure gives the training set's shape, and the scales of its quantities.
-func measure(train dataset.Set) map[string]dataset.Array {
-	grid := train.Grid()
-	shape := []float64{float64(train.Len())}
-	axes, steps := make([]moments, len(grid)), make([]moments, len(grid))
-	for axis, n := range grid {
-		shape = append(shape, float64(n))
-		for _, nodes := range coordinates(train, axis).Rows() {
+// survey is what one pass over the training samples finds.
+type survey struct {
+	layout
+	field, target, change, param, nodes, steps []moments
+	clouds                                     [2]cloud
+	// targetGaps says that targets had missing values, and notRelative why one has no relative error.
+	targetGaps  bool
+	notRelative error
+}
+
+func newSurvey(train dataset.Source) (*survey, error) {
+	pairs, err := dataset.Windows(train, 1)
+	if set, held := train.(dataset.Set); held {
+		err = cmp.Or(checkWithTargets(set), err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	v := &survey{layout: layout{Geometry: pairs.Geometry(), samples: pairs.Len()}}
+	if v.samples == 0 || v.Outputs == 0 {
+		return nil, errors.New("it has no targets")
+	}
+	if train.Geometry().Times == 0 {
+		v.History = 0 // pairs that were cut already are plain pairs
+	}
+	if v.bare = v.Grid == nil; v.bare {
+		v.Grid, v.Dimensions, v.Channels, v.TargetGrid, v.TargetDimensions = v.TargetGrid, v.TargetDimensions, 1, nil, 0
+	}
+	v.field, v.target, v.change, v.param = make([]moments, v.Channels), make([]moments, v.Outputs), make([]moments, v.Outputs), make([]moments, v.Params)
+	v.nodes, v.steps = make([]moments, v.axes()), make([]moments, v.axes())
+	return v, dataset.Walk(train, v.add)
+}
+
+func (v *survey) add(first int, chunk dataset.Set) error {
+	v.notRelative = cmp.Or(v.notRelative, checkTargetSizes(chunk, first))
+	chunk = withField(chunk, nil)
+	var both sync.WaitGroup
+	defer both.Wait()
+	if chunk.States.Len() > 0 {
+		both.Go(func() { addChanges(v.change, chunk.States) })
+		chunk.Inputs, chunk.Targets = chunk.States, chunk.States
+	} else {
+		both.Go(func() { addChannels(v.field, chunk.Inputs.Values) })
+	}
+	addChannels(v.target, chunk.Targets.Values)
+	addChannels(v.param, chunk.Params.Values)
+	targetPoints := chunk.TargetPoints
+	if v.TargetGrid == nil {
+		targetPoints = chunk.Points
+	}
+	for i := 0; chunk.Missing && i < chunk.Len(); i++ {
+		v.gaps, v.targetGaps = v.gaps || hasGaps(chunk.Inputs, chunk.Points, i), v.targetGaps || hasGaps(chunk.Targets, targetPoints, i)
+	}
+	for i, points := range []dataset.Array{chunk.Points, chunk.TargetPoints} {
+		if first == 0 || len(points.Shape) == 3 {
+			v.clouds[i].add(points)
+		}
+	}
+	if v.Dimensions > 0 {
+		addChannels(v.nodes, chunk.Points.Values)
+		return nil
+	}
+	for axis := range v.Grid {
+		if first > 0 && (chunk.Axes == nil || len(chunk.Axes[axis].Shape) == 1) {
+			continue
+		}
+		for _, nodes := range coordinates(chunk, axis).Rows() {
 			for j, x := range nodes {
-				if axes[axis].add(x); j > 0 {
-					steps[axis].add(math.Log(x - nodes[j-1]))
+				if v.nodes[axis].add(x); j > 0 {
+					v.steps[axis].add(math.Log(x - nodes[j-1]))
 				}
 			}
 		}
 	}
+	return nil
+}
+
+// hasGaps reports NaN in a sample's values, other than at its absent points.
+func hasGaps(values, points dataset.Array, sample int) bool {
+	channels := values.Shape[len(values.Shape)-1]
+	for at, v := range values.At(sample).Values {
+		if isNaN(v) && (len(points.Shape) != 3 || !isNaN(points.Values[(sample*points.Shape[1]+at/channels%points.Shape[1])*points.Shape[2]])) {
+			return true
+		}
+	}
+	return false
+}
+
+func isNaN(v float32) bool { return math.IsNaN(float64(v)) }
+
+// weights are the training set's shape, and the scales of its quantities.
+func (v *survey) weights() (map[string]dataset.Array, error) {
+	shape := []float64{float64(v.samples)}
+	for _, n := range v.Grid {
+		shape = append(shape, float64(n))
+	}
 	measured := map[string]dataset.Array{statistics + "shape": dataset.NewArray(shape)}
+	if form := v.form(); slices.Max(form) > 0 {
+		measured[formName] = dataset.NewArray(form)
+	}
 	record := func(name string, channels []moments, noise float64) {
 		mean, spread := dataset.Zeros(len(channels)), dataset.Zeros(len(channels))
 		for c, m := range channels {
@@ -38,20 +125,37 @@ func measure(train dataset.Set) map[string]dataset.Array {
 		}
 		measured[statistics+name+"/mean"], measured[statistics+name+"/spread"] = mean, spread
 	}
-	record("field", byChannel(train.Inputs), 0)
-	record("target", byChannel(train.Targets), 0)
-	record("axis", axes, 0)
-	record("log_step", steps, 1e-2) // the steps of a uniform mesh differ by rounding
-	if train.Params.Len() > 0 {
-		record("param", byChannel(train.Params), 0)
+	if v.History > 0 {
+		v.field = slices.Repeat(v.target, v.History)
+		record("change", v.change, 0)
+		for c, m := range v.change { // a channel that never changes, such as a coefficient, should stay
+			if m.squares == 0 {
+				measured[statistics+"change/spread"].Values[c] = float32(1e-7 * cmp.Or(math.Hypot(v.target[c].mean, v.target[c].deviation()), 1))
+			}
+		}
 	}
-	return measured
+	record("field", v.field, 0)
+	record("target", v.target, 0)
+	record("axis", v.nodes, 0)
+	record("log_step", v.steps, 1e-2) // the steps of a uniform mesh differ by rounding
+	if v.Params > 0 {
+		record("param", v.param, 0)
+	}
+	if c := slices.IndexFunc(v.target, func(m moments) bool { return m.count == 0 }); c >= 0 {
+		return nil, fmt.Errorf("target channel %d is missing everywhere: leave it out", c)
+	}
+	boxes, err := v.boxes()
+	maps.Copy(measured, boxes)
+	return measured, cmp.Or(err, checkScales(measured))
 }
 
-// moments accumulates by Welford's method, which keeps a small spread about a large mean.
+// moments accumulates by Welford's method, which keeps a small spread about a large mean. It passes over NaN.
 type moments struct{ count, mean, squares float64 }
 
 func (m *moments) add(x float64) {
+	if math.IsNaN(x) {
+		return
+	}
 	m.count++
 	delta := x - m.mean
 	m.mean += delta / m.count
@@ -60,50 +164,25 @@ func (m *moments) add(x float64) {
 
 func (m *moments) deviation() float64 { return math.Sqrt(m.squares / m.count) }
 
-func byChannel(a dataset.Array) []moments {
-	channels := make([]moments, a.Shape[len(a.Shape)-1])
-	for at, v := range a.Values {
-		channels[at%len(channels)].add(float64(v))
+func addChannels(channels []moments, values []float32) {
+	for c, m := range channels {
+		for at := c; at < len(values); at += len(channels) {
+			m.add(float64(values[at]))
+		}
+		channels[c] = m
 	}
-	return channels
 }
 
-// Unfamiliar says in what way a set's inputs lie far outside those of training, where
-// predictions mean little. It is empty when they do not. Wrong units are the usual cause.
-func (n *Network) Unfamiliar(set dataset.Set) (string, error) {
-	if err := n.layout.admit(set); err != nil {
-		return "", err
-	}
-	type quantity struct {
-		name, scale string
-		values      dataset.Array
-		first       int     // its first channel in the scale
-		most        float64 // root mean square, in standard deviations
-	}
-	quantities := []quantity{{"input channel", "field", set.Inputs, 0, 10}, {"param", "param", set.Params, 0, 5}}
-	for axis := range set.Grid() {
-		x := coordinates(set, axis)
-		x.Shape = append(slices.Clone(x.Shape), 1)
-		quantities = append(quantities, quantity{"the coordinate of axis", "axis", x, axis, 3})
-	}
-	for _, q := range quantities {
-		if q.values.Len() == 0 {
-			continue
-		}
-		mean, fault := n.weight(statistics + q.scale + "/mean")
-		spread, err := n.weight(statistics + q.scale + "/spread")
-		if err := errors.Join(fault, err); err != nil {
-			return "", err
-		}
-		for i := range q.values.Len() {
-			for c, m := range byChannel(q.values.At(i)) {
-				c += q.first
-				if far := math.Hypot(m.mean-float64(mean.Values[c]), m.deviation()) / float64(spread.Values[c]); far > q.most {
-					return fmt.Sprintf("In sample %d, %s %d lies %.2g standard deviations from its mean in training, %.3g: "+
-						"predictions so far outside the training data mean little. Check the units.", i, q.name, c, far, mean.Values[c]), nil
-				}
+// addChanges adds the differences between successive states.
+func addChanges(channels []moments, states dataset.Array) {
+	for sample := range states.Len() {
+		values := states.At(sample).Values
+		step := len(values) / states.Shape[1]
+		for c, m := range channels {
+			for at := step + c; at < len(values); at += len(channels) {
+				m.add(float64(values[at]) - float64(values[at-step]))
 			}
+			channels[c] = m
 		}
 	}
-	return "", nil
 }

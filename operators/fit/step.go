@@ -70,7 +70,7 @@ func (t *Trainer) compileStep(seg segment) (s *step, err error) {
 		}
 		p.Output(lossName, batch.Loss)
 	}
-	if s.parts == 1 && t.turns > 1 && runsAlone(seg.Optimizer) {
+	if s.parts == 1 && t.turns > 1 && t.feed.resident && runsAlone(seg.Optimizer) {
 		s.update, err = compile(func(p *trace.Program) { p.Repeat(t.turns, []string{paceName, cursorName, lossName}, update) })
 		if err == nil {
 			s.turns = t.turns
@@ -111,7 +111,10 @@ func (t *Trainer) pieceLoss(pass *trace.Pass, seg segment, d division) *graph.No
 	pass.Key = graph.Reshape(graph.Slice(cursor, graph.AxisElem(0)))
 	rows := p.Divide(graph.ConvertDType(graph.Slice(cursor, graph.AxisRangeToEnd(2)), dtypes.Int32))
 	s := blocks.Root(pass)
-	in, target := t.network.batch(pass, arraysOf(t.train), rows)
+	in, target := t.network.batch(pass, t.feed.like, rows)
+	if !t.feed.resident {
+		in.Index = graph.Gather(p.Input(rowsName, dtypes.Int32, seg.Batch), graph.InsertAxes(rows, -1))
+	}
 	if seg.Nodes > 0 {
 		in, target = coarsened(s, in, target, seg.Nodes)
 	}
@@ -119,10 +122,12 @@ func (t *Trainer) pieceLoss(pass *trace.Pass, seg segment, d division) *graph.No
 	var losses *graph.Node
 	switch {
 	case seg.loss != nil:
-		losses = seg.loss(s, in, target)
+		losses = t.network.asStage(seg.loss)(s, in, target)
 	case seg.Queries > 0:
-		positions := randomNodes(s, in, seg.Queries)
-		losses = perSample(seg.Loss, Batch{s, in, t.network.forwardAt(s, in, positions), blocks.Interpolate(target, positions), positions})
+		positions, values := randomTargets(s, in, target, seg.Queries)
+		losses = perSample(seg.Loss, Batch{s, in, t.network.forwardAt(s, in, positions), values, positions})
+	case seg.Horizon > 1:
+		losses = t.network.unrolled(seg.Loss, s, in, target)
 	default:
 		losses = t.network.lossOf(seg.Loss)(s, in, target)
 	}
@@ -147,14 +152,26 @@ func coarsened(s *blocks.Scope, in blocks.Input, target *graph.Node, nodes int) 
 	return in, blocks.Resample(s, target, grid)
 }
 
-// randomNodes draws positions [batch, count, axes] that lie on the grid.
-func randomNodes(s *blocks.Scope, in blocks.Input, count int) *graph.Node {
-	var axes []*graph.Node
-	for _, n := range in.Grid() {
-		node := graph.MinScalar(graph.Floor(graph.MulScalar(s.Random(in.Batch(), count, 1), n)), n-1)
-		axes = append(axes, graph.DivScalar(node, max(n-1, 1)))
+// randomTargets draws some of the target's nodes: their positions [batch, count, axes], and its values there.
+func randomTargets(s *blocks.Scope, in blocks.Input, target *graph.Node, count int) (positions, values *graph.Node) {
+	to := in.To()
+	draw := func(n int) *graph.Node {
+		return graph.MinScalar(graph.Floor(graph.MulScalar(s.Random(in.Batch(), count, 1), n)), n-1)
 	}
-	return blocks.Join(axes...)
+	if to.Points == nil && !in.Missing {
+		var axes []*graph.Node
+		for _, n := range to.Grid {
+			axes = append(axes, graph.DivScalar(draw(n), max(n-1, 1)))
+		}
+		positions = blocks.Join(axes...)
+		return positions, blocks.Interpolate(target, positions)
+	}
+	nodes := graph.ConvertDType(draw(shapeSize(to.Grid)), dtypes.Int32)
+	pick := func(x *graph.Node) *graph.Node {
+		first := graph.MulScalar(graph.Iota(x.Graph(), shapes.Make(dtypes.Int32, x.Shape().Dim(0), 1, 1), 0), x.Shape().Dim(1))
+		return graph.Gather(graph.Reshape(x, -1, x.Shape().Dim(2)), graph.Add(first, nodes))
+	}
+	return pick(to.Positions(s)), pick(blocks.Tokens(target))
 }
 
 // run makes one launch of update, after one of accumulate for each part. Cursor gives a part's input of that name.

@@ -66,15 +66,23 @@ type Options struct {
 // ctx is cancelled it saves, and returns the context's error. On the same CPU
 // and number of threads, a resumed run ends with the same bits as an unbroken one.
 func (t *Trainer) Run(ctx context.Context, validation dataset.Set, options Options) (Checkpoint, error) {
+	return t.RunOn(ctx, validation, options)
+}
+
+// RunOn is Run with validation samples that need not be in memory.
+func (t *Trainer) RunOn(ctx context.Context, validation dataset.Source, options Options) (Checkpoint, error) {
 	r := run{trainer: t, options: options}
 	if options.From != nil {
 		if err := r.resume(*options.From); err != nil {
 			return Checkpoint{}, fmt.Errorf("the checkpoint cannot be resumed: %w", err)
 		}
 	}
-	err := checkRelative(validation)
+	pairs, err := t.network.layout.admitScored(validation)
 	if err == nil {
-		r.validation, err = t.network.Compile(thin(validation), t.network.lossOf(RelativeL2{}))
+		pairs, err = thin(pairs, validation.Geometry().Times > 0)
+	}
+	if err == nil {
+		r.validation, err = t.network.evaluator(pairs, t.network.lossOf(RelativeL2{}))
 	}
 	if err != nil {
 		return Checkpoint{}, fmt.Errorf("the validation set: %w", err)
@@ -93,13 +101,15 @@ func (t *Trainer) Run(ctx context.Context, validation dataset.Set, options Optio
 }
 
 // thin keeps evenly spaced samples, so that validation costs little beside training.
-func thin(set dataset.Set) dataset.Set {
-	nodes := len(set.Inputs.At(0).Channel(0).Values)
-	samples := make([]int, min(set.Len(), max(curveNodes/nodes, 4)))
+// Windows are staggered too, or all might be of one time.
+func thin(pairs dataset.Source, staggered bool) (dataset.Set, error) {
+	samples := make([]int, min(pairs.Len(), max(curveNodes/nodesOf(pairs.Geometry()), 4)))
 	for i := range samples {
-		samples[i] = i * set.Len() / len(samples)
+		if samples[i] = i * pairs.Len() / len(samples); staggered {
+			samples[i] += i * (pairs.Len() / len(samples)) / len(samples)
+		}
 	}
-	return set.Pick(samples...)
+	return pairs.Batch(samples...)
 }
 
 type run struct {

@@ -9,6 +9,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/gomlx/gomlx/backends"
+
+	"github.com/oplab/oplab/operators"
 	"github.com/oplab/oplab/operators/dataset"
 	"github.com/oplab/oplab/operators/internal/gradients"
 	"github.com/oplab/oplab/operators/internal/trace"
@@ -18,19 +21,19 @@ import (
 // ErrDiverged is the cause of a training step whose loss is not finite.
 var ErrDiverged = errors.New("training diverged")
 
-// Trainer takes a network through a recipe, a step at a time. Data, weights and
-// optimizer state stay on the device. Shuffling and dropout are functions of
+// Trainer takes a network through a recipe, a step at a time. Weights, optimizer state
+// and, where they fit, data stay on the device. Shuffling and dropout are functions of
 // the seed and the step, so those two are its whole random state.
 type Trainer struct {
 	network  *Network
-	train    dataset.Set
+	train    dataset.Source
 	seed     uint64
 	segments []segment
 
 	segment, count int // where training stands: a segment, and the steps made in it
 	step           *step
 	state          trace.Tensors
-	data           trace.Tensors
+	feed           *feed
 	epoch          int
 	order          []uint32 // the samples of that epoch and the next
 
@@ -41,32 +44,58 @@ type Trainer struct {
 
 // NewTrainer checks a recipe against the training set. Nothing is compiled before the first Step.
 func NewTrainer(network *Network, recipe Recipe, train dataset.Set, seed uint64) (*Trainer, error) {
-	if err := checkWithTargets(train); err != nil {
+	found, err := newSurvey(train)
+	if err == nil {
+		err = network.layout.admitSource(train)
+	}
+	if err == nil && found.History != network.layout.History {
+		err = fmt.Errorf("its history is %d states, and the model's %d", found.History, network.layout.History)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("the training set: %w", err)
 	}
-	if err := network.layout.admit(train); err != nil {
-		return nil, fmt.Errorf("the training set: %w", err)
+	return found.trainer(network, recipe, train, seed)
+}
+
+// Start is [New] and [NewTrainer] for samples that need not be in memory. It reads them all once. After that each
+// batch is read while the steps before it run, and training has the same bits as on those samples in a Set.
+func Start(backend backends.Backend, model operators.Model, recipe Recipe, train dataset.Source, seed uint64) (*Network, *Trainer, error) {
+	if _, err := plan(model, recipe, train); err != nil {
+		return nil, nil, err
 	}
+	found, err := newSurvey(train)
+	if err != nil {
+		return nil, nil, fmt.Errorf("the training set: %w", err)
+	}
+	network, err := found.network(backend, model, seed)
+	if err != nil {
+		return nil, nil, err
+	}
+	trainer, err := found.trainer(network, recipe, train, seed)
+	return network, trainer, err
+}
+
+func (v *survey) trainer(network *Network, recipe Recipe, train dataset.Source, seed uint64) (*Trainer, error) {
 	if _, err := CheckBackend(network.backend); err != nil {
 		return nil, err
 	}
-	segments, err := plan(network.model, recipe, train.Len())
+	segments, err := plan(network.model, recipe, train)
 	if err != nil {
 		return nil, err
 	}
 	for _, seg := range segments {
-		if isRelative(seg.Loss) {
-			if err := checkRelative(train); err != nil {
-				return nil, fmt.Errorf("the training set: %w", err)
-			}
+		if isRelative(seg.Loss) && v.notRelative != nil {
+			return nil, fmt.Errorf("the training set: %w", v.notRelative)
+		}
+		if seg.loss != nil && v.targetGaps {
+			return nil, fmt.Errorf("%s trains in stages with losses of their own, which cannot leave out missing values: choose another model", network.name())
 		}
 	}
 	turns, err := turnsFor(network.backend)
 	if err != nil {
 		return nil, err
 	}
-	t := &Trainer{network: network, train: train, seed: seed, segments: segments, state: trace.Tensors{}, data: toTensors(arraysOf(train), ""),
-		devices: trace.NewDevices(network.backend, 1), turns: turns}
+	t := &Trainer{network: network, train: train, seed: seed, segments: segments, state: trace.Tensors{}, devices: trace.NewDevices(network.backend, 1), turns: turns}
 	if !gradients.IsCPU(network.backend) {
 		t.room = gpuNodes
 	}
@@ -131,6 +160,9 @@ func (t *Trainer) prepare(ctx context.Context, seg segment) (err error) {
 // update makes up to most steps in one launch, and returns their losses.
 func (t *Trainer) update(seg segment, most int) (losses []float64, err error) {
 	if t.step == nil {
+		if err := t.openFeed(seg); err != nil {
+			return nil, err
+		}
 		compiled, err := t.compileStep(seg)
 		if err != nil {
 			return nil, err
@@ -172,7 +204,7 @@ func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 // drawBatch gives the rows of the draw-th batch, and the source of its pieces' random keys.
 // Batches follow each other in a stream of shuffled epochs, and one may straddle the border of two.
 func (t *Trainer) drawBatch(seg segment, draw int) (rows []uint32, keys *rand.Rand) {
-	samples := t.train.Len()
+	samples := t.feed.source.Len()
 	stream := func(purpose, index int) *rand.Rand {
 		var seed [32]byte
 		for i, word := range []uint64{t.seed, uint64(t.segment), uint64(purpose), uint64(index)} {
@@ -202,6 +234,7 @@ func (t *Trainer) Close() {
 	t.step.free()
 	t.step = nil
 	t.state.Free()
-	t.data.Free()
+	t.feed.close()
+	t.feed = nil
 	t.devices.Sweep(true)
 }
