@@ -101,6 +101,10 @@ func (t table) pick(spec string) (*table, error) {
 	return &t, nil
 }
 
+// SameColumns reports whether two tables' names agree, as [ReadJoined] demands: they name the
+// same columns in the same order, as FILE:A,B matches names, or either has none.
+func SameColumns(a, b []string) bool { return a == nil || b == nil || sameNames(a, b) }
+
 // sameNames reports whether two headers name the same columns in the same order, as pick matches names.
 func sameNames(a, b []string) bool {
 	return slices.EqualFunc(a, b, func(x, y string) bool {
@@ -109,7 +113,7 @@ func sameNames(a, b []string) bool {
 }
 
 func (t *table) member(name string) member {
-	return member{name: name, layout: layout{shape: []int{t.height, len(t.columns)}}, read: func() (Array, error) {
+	return member{name: name, layout: layout{shape: []int{t.height, len(t.columns)}}, loadWhole: func() (Array, error) {
 		if t.doubt != nil {
 			return Array{}, t.doubt
 		}

@@ -57,6 +57,12 @@ func (t dtype) partSize() int {
 	return t.size
 }
 
+// native returns the type that normalized gives.
+func (t dtype) native() dtype {
+	t, _ = t.normalized(nil)
+	return t
+}
+
 // normalized returns little-endian elements in a type that Go and .npy both have.
 func (t dtype) normalized(raw []byte) (dtype, []byte) {
 	switch {

@@ -13,30 +13,24 @@ import (
 	"strings"
 )
 
-// member is one array of a file, not yet read.
-type member struct {
-	name   string
-	layout layout
-	err    error // why it cannot be read, if so
-	read   func() (Array, error)
-}
-
 // file is an open data file.
 type file struct {
 	path    string
+	handle  *os.File
 	members []member
-	table   *table // of a CSV file
-	close   func()
+	table   *table   // of a CSV file
+	archive *archive // of a zip file
+	reader  *reader  // of a file that Python lists
 }
 
-// splitSpec parts FILE[:NAME]. Both may hold colons: the longest FILE that exists wins.
-func splitSpec(spec string) (path, name string) {
-	for end := len(spec); end > 0; end = strings.LastIndexByte(spec[:end], ':') {
-		if _, err := os.Stat(spec[:end]); err == nil {
-			return spec[:end], strings.TrimPrefix(spec[end:], ":")
-		}
+func (f *file) close() {
+	if f.reader != nil {
+		_ = f.reader.stop()
 	}
-	return spec, ""
+	_ = f.handle.Close()
+	if f.archive != nil {
+		f.archive.close()
+	}
 }
 
 // open lists a file's arrays. Its errors, unlike its members', name the file.
@@ -48,7 +42,7 @@ func open(ctx context.Context, path string, progress io.Writer) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &file{path: path, close: func() { _ = handle.Close() }}
+	f := &file{path: path, handle: handle}
 	content, err := randomAccess(handle)
 	if err == nil {
 		err = f.list(ctx, content, progress)
@@ -105,20 +99,20 @@ func (f *file) list(ctx context.Context, content *io.SectionReader, progress io.
 	stem := strings.TrimSuffix(filepath.Base(f.path), extension)
 	switch {
 	case at(0, npyMagic):
-		f.members = []member{npyMember(stem, content.Size(), func() (io.ReadCloser, error) {
-			return io.NopCloser(io.NewSectionReader(content, 0, content.Size())), nil
-		})}
-		return f.members[0].err
+		m, header := npyMember(stem, io.NewSectionReader(content, 0, content.Size()), content.Size())
+		m.source = packed(m.layout, content, header)
+		f.members = []member{m}
+		return m.err
 	case at(0, "PK\x03\x04"), at(0, "PK\x05\x06"):
 		return f.listZip(ctx, content, progress)
 	case at(0, "MATLAB") && at(512, hdf5Magic): // its first releases wrote "MATLAB 7.0"
-		return f.listInPython(ctx, "mat73", progress)
+		return f.listInPython(ctx, "mat73", content, progress)
 	case at(0, hdf5Magic), at(512, hdf5Magic), at(1024, hdf5Magic), at(2048, hdf5Magic):
-		return f.listInPython(ctx, "hdf5", progress)
+		return f.listInPython(ctx, "hdf5", content, progress)
 	case at(124, "\x00\x01IM"), at(124, "\x01\x00MI"):
-		return f.listInPython(ctx, "mat5", progress)
+		return f.listInPython(ctx, "mat5", content, progress)
 	case at(0, "\x80") && bytes.Contains(start[:min(len(start), 24)], []byte("\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19")):
-		return f.listInPython(ctx, "torch-legacy", progress)
+		return f.listInPython(ctx, "torch-legacy", content, progress)
 	case at(4, "\x00\x00\x00\x00{"):
 		f.members, err = safetensorsMembers(content, start)
 		return err
@@ -140,19 +134,20 @@ func (f *file) list(ctx context.Context, content *io.SectionReader, progress io.
 }
 
 func (f *file) listZip(ctx context.Context, content *io.SectionReader, progress io.Writer) error {
-	archive, err := zip.NewReader(content, content.Size())
+	entries, err := zip.NewReader(content, content.Size())
 	if err != nil {
 		return fmt.Errorf("its archive is broken or cut short (%w): copy or save it again", err)
 	}
-	for _, entry := range archive.File {
+	f.archive = &archive{Reader: entries, content: content}
+	for _, entry := range entries.File {
 		switch {
 		case strings.HasSuffix(entry.Name, "/data.pkl"):
-			return f.listInPython(ctx, "torch", progress)
+			return f.listInPython(ctx, "torch", content, progress)
 		case entry.Name == "xl/workbook.xml", entry.Name == "content.xml":
 			return errors.New("it is a spreadsheet's workbook: save the sheet as CSV")
 		}
 	}
-	if f.members = npzMembers(archive, content.Size()); len(f.members) == 0 {
+	if f.members = npzMembers(f.archive); len(f.members) == 0 {
 		return errors.New("it is a zip archive with no .npy files: unpack it first")
 	}
 	return nil

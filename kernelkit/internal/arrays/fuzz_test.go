@@ -22,7 +22,7 @@ func FuzzParsers(f *testing.F) {
 	ctx, cancel := context.WithCancel(f.Context())
 	cancel()
 	parse := func(data []byte) []member {
-		parsed := file{close: func() {}}
+		var parsed file
 		if parsed.list(ctx, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))), nil) != nil {
 			return nil
 		}
@@ -34,7 +34,7 @@ func FuzzParsers(f *testing.F) {
 			if err != nil {
 				continue
 			}
-			summarize(a)
+			new(Summary).include(a)
 			if a.Columns != nil && len(a.Columns) != a.Shape[1] {
 				t.Fatalf("names %q for shape %v", a.Columns, a.Shape)
 			}

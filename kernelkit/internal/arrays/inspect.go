@@ -1,6 +1,7 @@
 package arrays
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -25,22 +26,21 @@ type Summary struct {
 	Error string `json:"error,omitempty"`
 }
 
-// Inspect summarises each array of a file, or the one that FILE:NAME picks,
-// holding one in memory at a time. It fails if the file is broken or none can be read.
+// Inspect summarises each array of a file, or the one that spec picks as in [Open], holding
+// a part of one in memory at a time. It fails if the file is broken or none can be read.
 func Inspect(ctx context.Context, spec string, progress io.Writer) ([]Summary, error) {
-	path, name := splitSpec(spec)
+	path, rest := splitSpec(spec)
 	f, err := open(ctx, path, progress)
 	if err != nil {
 		return nil, err
 	}
 	defer f.close()
-	members := f.members
-	if name != "" {
-		m, err := f.pick(name)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+	members, slice := f.members, ""
+	if rest != "" && rest != ":" {
+		members = make([]member, 1)
+		if members[0], slice, err = f.find(rest); err != nil {
+			return nil, err
 		}
-		members = []member{m}
 	}
 	anyReadable := slices.ContainsFunc(members, func(m member) bool { return m.err == nil })
 	var summaries []Summary
@@ -52,45 +52,59 @@ func Inspect(ctx context.Context, spec string, progress io.Writer) ([]Summary, e
 			summaries = append(summaries, Summary{Name: m.name, Shape: []int{}, Error: m.err.Error()})
 			continue
 		}
-		a, err := m.load()
-		if err != nil {
-			return nil, fmt.Errorf("%s:%s: %w", path, m.name, err)
+		if slice == "" {
+			spec = path + ":" + m.name
 		}
-		s := summarize(a)
-		s.Name = m.name
-		if stored := m.layout.dtype; stored == bfloat16 || stored.partSize() == 16 {
-			s.DType = stored.String()
+		l, err := newLazy(ctx, spec, m, slice)
+		if err != nil {
+			return nil, err
+		}
+		s := Summary{Name: m.name + slice, Shape: l.Shape, DType: l.member.layout.dtype.String(), Columns: l.Columns}
+		for _, tile := range l.member.tiles(l.selection.box) {
+			a, err := l.member.read(tile)
+			if err = cmp.Or(ctx.Err(), err); err != nil {
+				return nil, fmt.Errorf("%s: %w", spec, err)
+			}
+			s.include(a)
 		}
 		summaries = append(summaries, s)
 	}
 	return summaries, nil
 }
 
-func summarize(a Array) Summary {
-	s := Summary{Shape: append([]int{}, a.Shape...), DType: a.DType(), Columns: a.Columns}
-	low, high := math.Inf(1), math.Inf(-1)
+// include adds more of the array's values to s.
+func (s *Summary) include(a Array) {
 	for raw := range slices.Chunk(a.raw, 1<<16) { // so that no second copy is held
-		part := Array{dtype: a.dtype, raw: raw}
-		values, err := part.Float64s()
-		if err != nil {
-			values = mapped(part.Complex128s(), cmplx.Abs)
-		}
-		for _, x := range values {
-			if math.IsNaN(x) || math.IsInf(x, 0) {
-				s.NonFinite++
-			} else {
-				low, high = min(low, x), max(high, x)
+		switch a.dtype {
+		case dtype{'i', 8}:
+			widen(s, view[int64](raw))
+		case dtype{'u', 8}:
+			widen(s, view[uint64](raw))
+		default:
+			part := Array{dtype: a.dtype, raw: raw}
+			values, err := part.Float64s()
+			if err != nil {
+				values = mapped(part.Complex128s(), cmplx.Abs)
 			}
+			widen(s, values)
 		}
 	}
-	switch {
-	case low > high:
-	case a.dtype == dtype{'i', 8}:
-		s.Min, s.Max = slices.Min(view[int64](a.raw)), slices.Max(view[int64](a.raw))
-	case a.dtype == dtype{'u', 8}:
-		s.Min, s.Max = slices.Min(view[uint64](a.raw)), slices.Max(view[uint64](a.raw))
-	default:
+}
+
+func widen[T int64 | uint64 | float64](s *Summary, values []T) {
+	low, found := s.Min.(T)
+	high, _ := s.Max.(T)
+	for _, x := range values {
+		switch {
+		case math.IsNaN(float64(x)) || math.IsInf(float64(x), 0):
+			s.NonFinite++
+		case found:
+			low, high = min(low, x), max(high, x)
+		default:
+			low, high, found = x, x, true
+		}
+	}
+	if found {
 		s.Min, s.Max = low, high
 	}
-	return s
 }

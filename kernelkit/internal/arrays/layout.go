@@ -13,9 +13,11 @@ import (
 const (
 	maxRank       = 32
 	maxArrayBytes = 256 << 30
+	// maxFileBytes keeps sizes exact in a float64.
+	maxFileBytes = 1 << 52
 )
 
-// sizeLimit is the most bytes that one array may take: no more than the machine
+// sizeLimit is the most bytes that one read may take: no more than the machine
 // has, where the system says, as Go cannot recover from a failed allocation.
 var sizeLimit = sync.OnceValue(func() float64 {
 	var kib float64
@@ -35,7 +37,10 @@ type layout struct {
 }
 
 // size returns the array's bytes, or an error if it is beyond the limits.
-func (l layout) size() (int64, error) {
+func (l layout) size() (int64, error) { return l.sizeWithin(0) }
+
+// sizeWithin is like size, but lets an array exceed memory if it has room in a file.
+func (l layout) sizeWithin(room int64) (int64, error) {
 	if len(l.shape) > maxRank {
 		return 0, fmt.Errorf("it has %d axes, and the limit is %d", len(l.shape), maxRank)
 	}
@@ -47,9 +52,9 @@ func (l layout) size() (int64, error) {
 		}
 		bytes *= math.Max(float64(n), 1)
 	}
-	if bytes > sizeLimit() {
+	if bytes > max(sizeLimit(), float64(min(room, maxFileBytes))) {
 		return 0, fmt.Errorf("%s values of %s would take %.4g GiB, and the limit on this machine is %.4g GiB: "+
-			"if the file is sound, save fewer samples", FormatShape(l.shape), l.dtype, bytes/(1<<30), sizeLimit()/(1<<30))
+			"if the file is sound, take a slice such as [:100], or save fewer samples", FormatShape(l.shape), l.dtype, bytes/(1<<30), sizeLimit()/(1<<30))
 	}
 	if slices.Contains(l.shape, 0) {
 		return 0, nil
@@ -59,7 +64,7 @@ func (l layout) size() (int64, error) {
 
 // fits checks that the array fills exactly the bytes that the file has for it.
 func (l layout) fits(available int64) error {
-	size, err := l.size()
+	size, err := l.sizeWithin(available)
 	switch {
 	case err != nil:
 		return err
@@ -71,6 +76,7 @@ func (l layout) fits(available int64) error {
 	return nil
 }
 
+// read takes a row-major array from a stream.
 func (l layout) read(r io.Reader) (Array, error) {
 	size, err := l.size()
 	if err != nil {
@@ -78,37 +84,21 @@ func (l layout) read(r io.Reader) (Array, error) {
 	}
 	raw := make([]byte, size)
 	if _, err := io.ReadFull(r, raw); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return Array{}, errors.New("it is cut short: copy or save it again")
+		return Array{}, errCutShort
 	} else if err != nil {
 		return Array{}, err
 	}
+	return l.decode(raw, l.shape), nil
+}
+
+// decode takes over row-major elements of l's type and byte order.
+func (l layout) decode(raw []byte, shape []int) Array {
 	if l.bigEndian {
 		for part := range slices.Chunk(raw, l.dtype.partSize()) {
 			slices.Reverse(part)
 		}
 	}
-	if l.columnMajor && len(l.shape) > 1 && size > 0 {
-		raw = toRowMajor(raw, l.shape, l.dtype.size)
-	}
-	a := Array{Shape: l.shape}
+	a := Array{Shape: shape}
 	a.dtype, a.raw = l.dtype.normalized(raw)
-	return a, nil
-}
-
-// toRowMajor reorders elements whose first index varies fastest.
-func toRowMajor(raw []byte, shape []int, size int) []byte {
-	out := make([]byte, 0, len(raw))
-	var walk func(axis, offset, stride int)
-	walk = func(axis, offset, stride int) {
-		for range shape[axis] {
-			if axis == len(shape)-1 {
-				out = append(out, raw[offset:offset+size]...)
-			} else {
-				walk(axis+1, offset, stride*shape[axis])
-			}
-			offset += stride
-		}
-	}
-	walk(0, 0, size)
-	return out
+	return a
 }

@@ -1,7 +1,6 @@
 package arrays
 
 import (
-	"archive/zip"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -14,8 +13,6 @@ import (
 const (
 	npyMagic     = "\x93NUMPY"
 	maxNPYHeader = 1 << 20
-	// maxInflation is the most that deflate can expand its input.
-	maxInflation = 1032
 )
 
 // An .npy header is a Python dict with these three keys.
@@ -25,39 +22,14 @@ var (
 	npyShape = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([^)]*)\)`)
 )
 
-// npyMember describes the .npy content of size bytes that open gives. The header
+// npyMember describes the .npy content of size bytes in r, and returns where its values start. The header
 // is read here because npyio allocates what a header claims, and panics on a broken one.
-func npyMember(name string, size int64, open func() (io.ReadCloser, error)) member {
-	header := func(r io.Reader) (layout, error) {
-		l, length, err := readNPYHeader(r)
-		if err != nil {
-			return l, err
-		}
-		return l, l.fits(size - length)
+func npyMember(name string, r io.Reader, size int64) (m member, header int64) {
+	m.name = name
+	if m.layout, header, m.err = readNPYHeader(r); m.err == nil {
+		m.err = m.layout.fits(size - header)
 	}
-	m := member{name: name}
-	r, err := open()
-	if err == nil {
-		m.layout, err = header(r)
-		err = errors.Join(err, r.Close())
-	}
-	m.err = err
-	m.read = func() (a Array, err error) {
-		r, err := open()
-		if err != nil {
-			return a, err
-		}
-		defer func() { _ = r.Close() }()
-		l, err := header(r)
-		if err == nil {
-			a, err = l.read(r)
-		}
-		if err == nil {
-			_, err = io.Copy(io.Discard, r) // zip checks its checksum at the end
-		}
-		return a, err
-	}
-	return m
+	return m, header
 }
 
 // readNPYHeader also returns the bytes that it consumed.
@@ -96,22 +68,30 @@ func readNPYHeader(r io.Reader) (l layout, consumed int64, err error) {
 	return l, consumed + length, err
 }
 
-func npzMembers(archive *zip.Reader, size int64) []member {
+func npzMembers(archive *archive) []member {
 	var members []member
-	for _, file := range archive.File {
-		name, ok := strings.CutSuffix(file.Name, ".npy")
+	for _, entry := range archive.File {
+		name, ok := strings.CutSuffix(entry.Name, ".npy")
 		if !ok || strings.HasPrefix(name, "__MACOSX/") {
 			continue
 		}
-		m := npyMember(name, int64(file.UncompressedSize64), file.Open)
-		if m.err == nil && (file.CompressedSize64 > uint64(size) || file.UncompressedSize64/maxInflation > file.CompressedSize64) {
-			m.err = fmt.Errorf("it claims %d bytes, which a file of %d cannot hold", file.UncompressedSize64, size)
+		r, err := entry.Open()
+		if err != nil {
+			members = append(members, member{name: name, err: err})
+			continue
+		}
+		m, header := npyMember(name, r, int64(entry.UncompressedSize64))
+		if m.err = errors.Join(m.err, r.Close()); m.err == nil {
+			var values io.ReaderAt
+			values, m.medium, m.err = archive.values(entry, header)
+			m.source = packed(m.layout, values, header)
 		}
 		members = append(members, m)
 	}
 	return members
 }
 
+// writeNPY writes the header for a's shape, and as many values as a has.
 func writeNPY(w io.Writer, a Array) error {
 	order, shape := '<', strings.Join(mapped(a.Shape, strconv.Itoa), ", ")
 	if a.dtype.size == 1 {

@@ -11,19 +11,34 @@ import (
 
 // Read returns the array that spec names, as FILE or FILE:NAME. NAME is needed
 // if the file holds several arrays; for a CSV file it picks columns, as in
-// "table.csv:t,f", in any letter case. Errors name the file. Warnings go to
-// progress, which may be nil, as does word that the first MATLAB, HDF5 or PyTorch
-// file installs Python packages.
+// "table.csv:t,f", in any letter case.
+//
+// A NAME with *, which does not cross a /, stacks the arrays that match along a new first
+// axis, with 2 before 10. A slice in NumPy's basic indexing may follow, as in
+// "runs.h5:*/u[:100, ::2]". A real name that holds such characters wins.
+//
+// Errors name the file. Warnings go to progress, which may be nil, as does word
+// that the first MATLAB, HDF5 or PyTorch file installs Python packages.
 func Read(ctx context.Context, spec string, progress io.Writer) (Array, error) {
-	path, name := splitSpec(spec)
+	path, rest := splitSpec(spec)
 	f, err := open(ctx, path, progress)
 	if err != nil {
 		return Array{}, err
 	}
 	defer f.close()
-	m, err := f.pick(name)
+	m, slice, err := f.find(rest)
 	if err != nil {
-		return Array{}, fmt.Errorf("%s: %w", path, err)
+		return Array{}, err
+	}
+	if s, ok := m.source.(stack); ok && s.odd != nil {
+		m.err = shapesDiffer(s.members[0], *s.odd)
+	}
+	if slice != "" {
+		l, err := newLazy(ctx, spec, m, slice)
+		if err != nil {
+			return Array{}, err
+		}
+		return l.read(l.member, l.selection)
 	}
 	a, err := m.load()
 	if err != nil {
@@ -31,42 +46,6 @@ func Read(ctx context.Context, spec string, progress io.Writer) (Array, error) {
 	}
 	a.source = spec
 	return a, nil
-}
-
-func (m member) load() (Array, error) {
-	if m.err != nil {
-		return Array{}, m.err
-	}
-	return m.read()
-}
-
-func (f *file) pick(name string) (member, error) {
-	if f.table != nil && name != "" && (name != f.members[0].name || f.table.named(name) != nil) {
-		picked, err := f.table.pick(name)
-		return picked.member(name), err
-	}
-	if name == "" && len(f.members) == 1 {
-		return f.members[0], nil
-	}
-	for _, m := range f.members {
-		if name != "" && (m.name == name || "/"+m.name == name) {
-			return m, nil
-		}
-	}
-	const shown = 30
-	list := mapped(f.members[:min(len(f.members), shown)], func(m member) string {
-		if m.err != nil {
-			return fmt.Sprintf("%q (unreadable)", m.name)
-		}
-		return fmt.Sprintf("%q (%s)", m.name, FormatShape(m.layout.shape))
-	})
-	if len(f.members) > shown {
-		list = append(list, fmt.Sprintf("and %d more that `oplab inspect` lists", len(f.members)-shown))
-	}
-	if name == "" {
-		return member{}, fmt.Errorf("it holds %s: choose one, as in %s:%s", strings.Join(list, ", "), f.path, f.members[0].name)
-	}
-	return member{}, fmt.Errorf("it has no array %q, only %s", name, strings.Join(list, ", "))
 }
 
 // ReadJoined reads each spec as [Read] does, and joins the arrays along their
@@ -96,7 +75,7 @@ func ReadJoined(ctx context.Context, specs []string, progress io.Writer) (Array,
 		case !slices.Equal(a.Shape[1:], first.Shape[1:]):
 			return Array{}, fmt.Errorf("%s is %s and %s is %s: files that are joined may differ only in their first axis",
 				first.source, FormatShape(first.Shape), spec, FormatShape(a.Shape))
-		case a.Columns != nil && first.Columns != nil && !sameNames(a.Columns, first.Columns):
+		case !SameColumns(a.Columns, first.Columns):
 			return Array{}, fmt.Errorf("%s has the columns %q and %s has %q: give them the same, or pick them as FILE:A,B",
 				first.source, first.Columns, spec, a.Columns)
 		case a.dtype == joined.dtype:

@@ -1,10 +1,13 @@
 """Serves the arrays of one MATLAB, HDF5 or PyTorch file to python.go.
 
 Usage: reader.py FORMAT FILE. It prints a JSON line that lists the arrays. For each
-index that it then reads, it prints a JSON line and the elements in row-major order.
+line that it then reads, an index and perhaps a start:stop:step for each axis, it prints
+a JSON line and those elements in row-major order.
 """
 
+import io
 import json
+import math
 import os
 import pickle
 import struct
@@ -49,15 +52,34 @@ class Refused(Exception):
     """An error whose text is already fit for the user."""
 
 
+Box = tuple[slice, ...]
+
+
+@dataclass
+class Storage:
+    """How an array that can be read in parts lies in its file. Strides and offset are in bytes."""
+
+    strides: tuple[int, ...]
+    chunk: tuple[int, ...] = ()  # the shape of the parts that are stored together
+    offset: int | None = None  # given if the values lie there plainly, for Go to read
+    entry: str = ""  # of a zip file, within which the offset counts
+
+
 @dataclass
 class Listed:
-    """An array that is not yet loaded, or the reason why it cannot be."""
+    """An array that is not yet loaded, or the reason why it cannot be. With no storage, its only box is ()."""
 
     name: str
     shape: tuple[int, ...] = ()
     descr: str = ""
-    load: Callable[[], Any] = list
+    load: Callable[[Box], Any] = list
     error: str = ""
+    storage: Storage | None = None
+
+
+def packed_strides(shape: tuple[int, ...], size: int) -> tuple[int, ...]:
+    """Gives row-major strides, clipped for Go where a shape is absurd."""
+    return tuple(min(size * math.prod(shape[axis + 1 :]), 2**62) for axis in range(len(shape)))
 
 
 def not_numbers(name: str, kind: str) -> Listed:
@@ -73,9 +95,18 @@ def struct_array_field(name: str, shape: tuple[int, ...], parts: list[Listed]) -
         one, other = ("×".join(map(str, s)) for s in shapes[:2])
         return Listed(name, error=f"{whose}, {one} in one element and {other} in another: save them in one size")
     is_vector = len(shape) == 2 and 1 in shape
-    whole = ((len(parts),) if is_vector else shape) + shapes[0]
+    outer = (len(parts),) if is_vector else shape
     dtype = np.result_type(*{part.descr for part in parts})
-    return Listed(name, whole, dtype.str, lambda: np.stack([dense(part.load()) for part in parts]).reshape(whole))
+
+    def load(box: Box) -> Any:
+        picked = np.arange(len(parts)).reshape(outer)[box[: len(outer)]]
+        values = np.stack([dense(parts[i].load(box[len(outer) :])) for i in picked.flat], dtype=dtype)
+        return values.reshape(picked.shape + values.shape[1:])
+
+    whole, storage = outer + shapes[0], None
+    if all(part.storage for part in parts):
+        storage = Storage(packed_strides(whole, dtype.itemsize), (1,) * len(outer) + shapes[0])
+    return Listed(name, whole, dtype.str, load, storage=storage)
 
 
 def dense(values: Any) -> Any:
@@ -87,14 +118,19 @@ def list_mat5(path: str) -> Iterator[Listed]:
 
     # Each variable starts with its length. SciPy lists a file that lacks its end.
     with open(path, "rb") as file:
-        order = "<" if file.read(128)[126:] == b"IM" else ">"
+        header, starts = file.read(128), [128]
+        order = "<" if header[126:] == b"IM" else ">"
         while len(tag := file.read(8)) == 8:
-            file.seek(struct.unpack(order + "II", tag)[1], os.SEEK_CUR)
+            starts.append(file.seek(struct.unpack(order + "II", tag)[1], os.SEEK_CUR))
         if tag or file.tell() > os.path.getsize(path):
             raise Refused(CUT_SHORT)
 
-    def load(name: str) -> Any:
-        read = partial(scipy.io.loadmat, path, appendmat=False, variable_names=[name])
+    def load(name: str, index: int, _: Box = ()) -> Any:
+        # SciPy looks for a name from the file's start, so a small variable gets a file of its own.
+        source: str | IO[bytes] = path
+        if (size := starts[index + 1] - starts[index]) < 2**24:
+            source = io.BytesIO(header + np.fromfile(path, "u1", size, offset=starts[index]).tobytes())
+        read = partial(scipy.io.loadmat, source, appendmat=False, variable_names=[name])
         with warnings.catch_warnings():
             # MATLAB packs doubles as small integers. mat_dtype undoes that,
             # but would drop an imaginary part.
@@ -106,7 +142,7 @@ def list_mat5(path: str) -> Iterator[Listed]:
 
     def field(name: str, value: Any) -> Listed:
         if value.dtype.kind in "biufc":
-            return Listed(name, value.shape, value.dtype.str, lambda: value)
+            return Listed(name, value.shape, value.dtype.str, lambda _: value)
         return not_numbers(name, "char" if value.dtype.kind in "US" else "cell or object")
 
     def fields(name: str, value: Any) -> Iterator[Listed]:
@@ -119,13 +155,13 @@ def list_mat5(path: str) -> Iterator[Listed]:
         if not value.dtype.names:
             yield field(name, value)
 
-    for name, shape, kind in scipy.io.whosmat(path, appendmat=False):
+    for index, (name, shape, kind) in enumerate(scipy.io.whosmat(path, appendmat=False)):
         if name == "__function_workspace__":
             continue
         if kind in MATLAB_TYPES:
-            yield Listed(name, shape, MATLAB_TYPES[kind], partial(load, name))
+            yield Listed(name, shape, MATLAB_TYPES[kind], partial(load, name, index))
         elif kind == "struct":
-            yield from fields(name, load(name))
+            yield from fields(name, load(name, index))
         else:
             yield not_numbers(name, kind)
 
@@ -146,18 +182,20 @@ def list_hdf5(path: str, matlab: bool = False) -> list[Listed]:
         if matlab and item is not None and "MATLAB_sparse" in item.attrs:
             found.append(Listed(name, error="it is sparse: save it with full()"))
         elif matlab and is_struct_array_field(name, item):
-            parts = [element_of(name, file[reference]) for reference in item[()].T.flat]
+            parts = [element_of(name, reference) for reference in item[()].T.flat]
             found.append(struct_array_field(name.replace("/", "."), item.shape[::-1], parts))
         elif isinstance(item, h5py.Dataset):
-            found.append(describe_dataset(name, item, matlab))
+            found.append(describe_dataset(name, item, file, name, matlab))
 
     def is_struct_array_field(name: str, item: Any) -> bool:
         """It holds a reference for each element as a cell does, but has no class."""
         has_references = isinstance(item, h5py.Dataset) and h5py.check_ref_dtype(item.dtype)
         return bool(has_references) and "/" in name and "MATLAB_class" not in item.attrs
 
-    def element_of(name: str, item: Any) -> Listed:
-        return describe_dataset(name, item, True) if isinstance(item, h5py.Dataset) else not_numbers(name, "struct")
+    def element_of(name: str, reference: Any) -> Listed:
+        if isinstance(item := file[reference], h5py.Dataset):
+            return describe_dataset(name, item, file, reference, True)
+        return not_numbers(name, "struct")
 
     def parent(name: str) -> Any:
         return file[name.rpartition("/")[0] or "/"]
@@ -166,7 +204,19 @@ def list_hdf5(path: str, matlab: bool = False) -> list[Listed]:
     return found
 
 
-def describe_dataset(name: str, item: Any, matlab: bool) -> Listed:
+def plain_offset(item: Any, dtype: np.dtype[Any], file: Any) -> int | None:
+    """Says where a data set starts, if this file holds it in one piece, just as NumPy would."""
+    import h5py
+
+    offset, size = item.id.get_offset(), item.size * dtype.itemsize
+    if offset is None or item.id.fileno != file.id.fileno or item.id.get_storage_size() != size:
+        return None
+    is_plain = item.id.get_type() == h5py.h5t.py_create(dtype, logical=True)
+    return offset if is_plain and offset + size <= os.path.getsize(file.filename) else None
+
+
+def describe_dataset(name: str, item: Any, file: Any, key: Any, matlab: bool) -> Listed:
+    """Lists file[key], which each load opens anew, as an open data set keeps a cache."""
     dtype, shape = item.dtype, item.shape or ()
     if item.is_virtual or item.external:  # HDF5 gives zeros for a part that is absent
         return Listed(name, error="its values lie in other files: read those")
@@ -188,17 +238,19 @@ def describe_dataset(name: str, item: Any, matlab: bool) -> Listed:
             dtype = np.dtype(MATLAB_TYPES[kind])
         if item.attrs.get("MATLAB_empty"):  # its values are its shape
             shape = tuple(int(n) for n in item[:32])
-            return Listed(name, shape, dtype.str, partial(np.zeros, shape, dtype))
-        shape = shape[::-1]  # MATLAB stores the first index fastest
+            return Listed(name, shape, dtype.str, lambda _: np.zeros(shape, dtype))
+    order = slice(None, None, -1 if matlab else 1)  # MATLAB stores the first index fastest
 
-    def load() -> Any:
-        values = np.asarray(item[()])
+    def load(box: Box) -> Any:
+        values = np.asarray(file[key][box[order]])
         if parts:
             pairs, values = values, np.empty(values.shape, dtype)
             values.real, values.imag = pairs[parts[0]], pairs[parts[1]]
         return (values.T if matlab else values).astype(dtype, copy=False)
 
-    return Listed(name, shape, dtype.str, load)
+    strides, chunk = packed_strides(shape, dtype.itemsize), item.chunks or ()
+    storage = Storage(strides[order], chunk[order], None if chunk else plain_offset(item, dtype, file))
+    return Listed(name, shape[order], dtype.str, load, storage=storage)
 
 
 @dataclass
@@ -278,7 +330,20 @@ def list_torch(path: str) -> Iterator[Listed]:
     if root + "byteorder" in names and archive.read(root + "byteorder") != b"little":
         raise Refused("it is from a big-endian machine: save it as .npy")
     content = TensorUnpickler(archive.open(root + "data.pkl")).load()
-    return tensors_in(content, "", lambda key: archive.read(f"{root}data/{key}"), ())
+    sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
+
+    def locate(tensor: Tensor) -> Storage | None:
+        """Leaves to load a tensor that is broken, or whose signs are yet to be changed."""
+        entry, size = f"{root}data/{tensor.key}", element(tensor.descr).itemsize
+        if any(tensor.flags.values()) or len(tensor.shape) != len(tensor.strides) or 0 in tensor.shape:
+            return None
+        strides = tuple(s * size if n > 1 else 0 for n, s in zip(tensor.shape, tensor.strides, strict=True))
+        end = (tensor.offset + 1) * size + sum((n - 1) * s for n, s in zip(tensor.shape, strides, strict=True))
+        if min(tensor.offset, 0, *strides) < 0 or end > sizes.get(entry, 0):
+            return None
+        return Storage(strides, offset=tensor.offset * size, entry=entry)
+
+    return tensors_in(content, "", lambda key: archive.read(f"{root}data/{key}"), locate, ())
 
 
 def list_legacy_torch(path: str) -> Iterator[Listed]:
@@ -299,15 +364,19 @@ def list_legacy_torch(path: str) -> Iterator[Listed]:
     def storage(key: str) -> bytes:
         return np.fromfile(path, "u1", spans[key][1], offset=spans[key][0]).tobytes()
 
-    return tensors_in(content, "", storage, ())
+    return tensors_in(content, "", storage, lambda _: None, ())
 
 
 def tensors_in(
-    value: Any, name: str, storage: Callable[[str], bytes], within: tuple[int, ...]
+    value: Any,
+    name: str,
+    storage: Callable[[str], bytes],
+    locate: Callable[[Tensor], Storage | None],
+    within: tuple[int, ...],
 ) -> Iterator[Listed]:
     """Names a tensor by the keys and indices that lead to it, with dots between."""
 
-    def load() -> Any:
+    def load(_: Box) -> Any:
         dtype = element(value.descr)
         if 0 in value.shape:
             return np.zeros(value.shape, dtype)
@@ -324,14 +393,14 @@ def tensors_in(
         return -view if value.flags.get("neg") else view
 
     if isinstance(value, Tensor):
-        yield Listed(name or "tensor", value.shape, value.descr, load)
+        yield Listed(name or "tensor", value.shape, value.descr, load, storage=locate(value))
     elif isinstance(value, Skipped):
         advice = "" if name else ": save plain dense tensors, or a dict of them such as model.state_dict()"
         yield Listed(name or "object", error=f"it needs {type(value).__name__}, and nothing in a file is run{advice}")
     elif isinstance(value, dict | list | tuple) and id(value) not in within:
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             inner = f"{name}.{key}" if name else str(key)
-            yield from tensors_in(item, inner, storage, (*within, id(value)))
+            yield from tensors_in(item, inner, storage, locate, (*within, id(value)))
 
 
 FORMATS: dict[str, Callable[[str], Iterator[Listed] | list[Listed]]] = {
@@ -362,11 +431,12 @@ def main(kind: str, path: str) -> None:
     except Exception as error:  # noqa: BLE001 - the libraries raise every kind
         return send(error=explain(error))
     keys = ("name", "shape", "descr", "error")
-    send(arrays=[{key: getattr(array, key) for key in keys} for array in arrays])
+    send(arrays=[{key: getattr(a, key) for key in keys} | {"storage": a.storage and vars(a.storage)} for a in arrays])
     for line in sys.stdin:
-        array = arrays[int(line)]
+        index, *ranges = line.split()
+        array, box = arrays[int(index)], tuple(slice(*map(int, text.split(":"))) for text in ranges)
         try:
-            values = np.asarray(dense(array.load()), order="C")
+            values = np.asarray(dense(array.load(box)), order="C")
         except Exception as error:  # noqa: BLE001
             send(error=explain(error))
             continue
@@ -374,6 +444,7 @@ def main(kind: str, path: str) -> None:
         send(shape=values.shape, descr=descr)
         sys.stdout.buffer.write(values.reshape(-1).view("u1").data)
         sys.stdout.buffer.flush()
+        del values  # before the next are loaded
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@ package arrays
 import (
 	"encoding/binary"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -29,10 +28,9 @@ type safetensorsEntry struct {
 
 // safetensorsMembers reads the header alone, so that one tensor of a large file is cheap.
 func safetensorsMembers(file *io.SectionReader, start []byte) ([]member, error) {
-	cutShort := errors.New("it is cut short: copy or save it again")
 	length := binary.LittleEndian.Uint64(start)
 	if length > min(uint64(file.Size()-8), maxSafetensorsHeader) {
-		return nil, cutShort
+		return nil, errCutShort
 	}
 	text := make([]byte, length)
 	if _, err := file.ReadAt(text, 8); err != nil {
@@ -52,7 +50,7 @@ func safetensorsMembers(file *io.SectionReader, start []byte) ([]member, error) 
 		}
 		from, to := tensor.Offsets[0], tensor.Offsets[1]
 		if from > to || to > uint64(file.Size()-data) {
-			return nil, cutShort
+			return nil, errCutShort
 		}
 		kind, ok := safetensorsTypes[tensor.DType]
 		if !ok {
@@ -60,9 +58,7 @@ func safetensorsMembers(file *io.SectionReader, start []byte) ([]member, error) 
 			continue
 		}
 		l := layout{shape: tensor.Shape, dtype: kind}
-		members = append(members, member{name, l, l.fits(int64(to - from)), func() (Array, error) {
-			return l.read(io.NewSectionReader(file, data+int64(from), int64(to-from)))
-		}})
+		members = append(members, member{name: name, layout: l, err: l.fits(int64(to - from)), source: packed(l, file, data+int64(from))})
 	}
 	return members, nil
 }

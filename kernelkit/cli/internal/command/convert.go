@@ -16,8 +16,12 @@ func newConvert(a *app) *cobra.Command {
 		Short: "Write one array of a data file as .npy or .csv",
 		Long: `Write one array of a data file as .npy or .csv, by OUT's extension, keeping its
 shape and every digit. NAME is needed if the file holds several arrays, which
-"oplab inspect" lists. For a CSV file, NAME picks columns, in any letter case.`,
-		Example: "  oplab convert darcy.mat:coeff coeff.npy\n  oplab convert measured.csv:t,f forcing.csv",
+"oplab inspect" lists. For a CSV file, NAME picks columns, in any letter case.
+
+A * in NAME stacks the arrays that match along a new first axis, with 2 before 10.
+A slice as in NumPy, such as [:100, ::2, 0], may follow FILE or NAME. Quote both
+in a shell.`,
+		Example: "  oplab convert darcy.mat:coeff coeff.npy\n  oplab convert measured.csv:t,f forcing.csv\n  oplab convert 'runs.h5:*/data[:100, -1]' last.npy",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			in, out := args[0], args[1]

@@ -18,8 +18,9 @@ func newInspect(a *app) *cobra.Command {
 		Short: "List a data file's arrays",
 		Long: `List the name, shape, type and range of each array in a data file: .npy, .npz,
 CSV, MATLAB .mat, HDF5, PyTorch .pt or safetensors. The range is that of the
-finite values, and for complex ones that of their moduli.`,
-		Example: "  oplab inspect darcy.mat\n  oplab inspect --json darcy.mat:coeff",
+finite values, and for complex ones that of their moduli. NAME may stack arrays
+with *, and a slice may follow, as in "oplab convert".`,
+		Example: "  oplab inspect darcy.mat\n  oplab inspect --json darcy.mat:coeff\n  oplab inspect 'runs.h5:*/data[:, 0]'",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			summaries, err := arrays.Inspect(cmd.Context(), args[0], cmd.ErrOrStderr())
