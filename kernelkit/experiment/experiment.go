@@ -20,6 +20,7 @@ import (
 //	Recipe     a fit.Recipe: phases of an optimizer
 //	Seed       draws the first weights, the batches and dropout
 //	Snapshots  keeps the weights at so many steps
+//	History    is how many states of a trajectory the model is given
 //
 // Name and Preset label its results, and Published has the errors that others report for its problem.
 //

@@ -7,7 +7,10 @@ import (
 	"github.com/oplab/oplab/kernelkit/internal/arrays"
 	"github.com/oplab/oplab/kernelkit/internal/catalogue"
 	"github.com/oplab/oplab/kernelkit/internal/datafiles"
+	"github.com/oplab/oplab/kernelkit/internal/datastore"
+	"github.com/oplab/oplab/kernelkit/internal/samples"
 	"github.com/oplab/oplab/kernelkit/internal/setting"
+	"github.com/oplab/oplab/kernelkit/internal/store"
 	"github.com/oplab/oplab/operators/dataset"
 )
 
@@ -15,13 +18,13 @@ import (
 // FromFiles, FromData and FromSolver make one.
 type OwnProblem = datafiles.OwnProblem
 
-// Files names a user's arrays, samples first, on an evenly spaced 1D or 2D
-// grid. Each entry is FILE or FILE:NAME, in any format that `oplab inspect`
-// reads. Several are joined along the samples, in the order given.
+// Files names a user's arrays: pairs or trajectories, on evenly spaced grids of 1 to 3 axes or at points.
+// Each entry is FILE or FILE:NAME, in any format that `oplab inspect` reads. A * in NAME stacks the arrays
+// that match, and a NumPy slice such as [:, 0] may follow. Several are joined along the samples, in the order given.
 type Files = datafiles.Files
 
-// Layout names the axes of a user's array: n is samples, x and y the grid, and
-// c channels. A complex array's channels become real and imaginary parts, in turn.
+// Layout names the axes of a user's array: n is samples, t time, x, y and z the grid (x alone
+// for points), and c channels, in any order. A complex array's channels become real and imaginary parts, in turn.
 type Layout = datafiles.Layout
 
 // Solver is an equation of one's own: a plain struct of settings that draws an input and solves for it.
@@ -31,14 +34,14 @@ type Solver = datafiles.Solver
 type Sample = datafiles.Sample
 
 // FromFiles reads the files, and gives an experiment on them at the current
-// preset, with an FNO. The store knows the data by their values, not by their
-// paths.
+// preset, with a model that suits them: an FNO, on grids. The store knows the data by their
+// values, not by their paths. Large files stay on disk, so they may be larger than memory.
 func FromFiles(ctx context.Context, f Files) (Experiment, error) {
 	p, err := datafiles.FromFiles(ctx, f)
 	return Experiment(catalogue.Own("your data", CurrentPreset(), p, err)), err
 }
 
-// FromData is an experiment on samples that are in memory, at the current preset, with an FNO.
+// FromData is an experiment on samples that are in memory, at the current preset, with a model that suits them.
 // The samples must not be changed afterwards.
 func FromData(data dataset.Data) Experiment {
 	p, err := datafiles.FromData(data)
@@ -68,17 +71,26 @@ func (e Experiment) WithLabels(labels Labels) Experiment {
 // ReadInputs reads files as inputs for a model of this experiment. They have the
 // layout of the files that it was trained on, or else [samples, grid…] with an
 // optional last axis of channels. A built-in problem's mesh is kept. A lone sample may
-// lack the axis of samples, or be a table's one column.
+// lack the axis of samples, or be a table's one column. For trajectories they are the first States.
+// Points that the training samples share are filled in; for others, set the Points and TargetPoints yourself.
 func (e Experiment) ReadInputs(ctx context.Context, inputs, params []string) (dataset.Set, error) {
-	read, err := datafiles.ReadFields(ctx, e.Problem, func() (dataset.Set, error) { return e.TestSet(ctx) }, inputs, params, false)
-	return read.Set, err
+	s, err := store.Default()
+	if err != nil {
+		return dataset.Set{}, err
+	}
+	read, err := datafiles.ReadRequest(ctx, e.Problem, func() (dataset.Set, error) { return datastore.TestSample(ctx, s, e.spec()) },
+		datafiles.Request{Inputs: inputs, Params: params, History: e.History, NoPoints: true})
+	if err != nil {
+		return dataset.Set{}, err
+	}
+	return samples.InMemory(read.Far)
 }
 
-// WritePredictions saves [samples, grid…, channels] as .npy or .csv, in the
+// WritePredictions saves [samples, grid…, channels], or a rollout, as .npy or .csv, in the
 // layout of the target files that the experiment was trained on. Other
 // experiments give [samples, grid…], with a last axis if there are several channels.
 func (e Experiment) WritePredictions(path string, predictions dataset.Array) error {
-	return datafiles.Reading{}.WritePredictions(e.Problem, path, predictions)
+	return datafiles.WritePredictions(e.Problem, path, predictions)
 }
 
 // ReadArray reads FILE or FILE:NAME, in any format that `oplab inspect` reads, as float32.

@@ -11,6 +11,7 @@ import (
 //	width              the model's Width, or that of each of its stages
 //	rate               the peak learning rate of each phase
 //	steps, seed        as for WithSteps and WithSeed
+//	history, horizon   for trajectories: the states that the model is given, and those that its loss is unrolled through
 //	samples            the number of training draws, or a whole [Sizes]
 //
 // or the path of any field, such as "Model.Layers" or "Problem.Frequency". In a

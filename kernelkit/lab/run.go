@@ -19,7 +19,7 @@ type Run struct {
 	// ID names the run in the store, for Open and `oplab runs`.
 	ID         string
 	Experiment experiment.Experiment
-	// TestError is the mean relative L2 error of the last weights on the test set.
+	// TestError is the mean relative L2 error of the last weights on the test set. For trajectories it is that of one step.
 	TestError float64
 	// ChannelErrors has that error for each channel of the targets on its own. Runs of the first release have none.
 	ChannelErrors []float64
@@ -32,13 +32,15 @@ type Run struct {
 	Device string
 	// Warnings say what casts doubt on the run: an error no better than the mean's, or a solve that did not converge.
 	Warnings []string
+	// RolloutErrors are those of the test trajectories after 1, 2, … steps from their first states, until one blows up.
+	RolloutErrors []float64
 
 	stored *runs.Run
 }
 
 func newRun(r *runs.Run) *Run {
 	return &Run{r.ID, experiment.Experiment(r.Experiment), r.TestError, r.Info.ChannelErrors, r.History, r.Info.Steps,
-		r.Info.Parameters, r.Info.Progress.Seconds, r.Info.Last().Device, r.Warnings, r}
+		r.Info.Parameters, r.Info.Progress.Seconds, r.Info.Last().Device, r.Warnings, r.Info.Drift.Errors, r}
 }
 
 // inner is the stored run, with the fields that this one has now. A literal has nothing stored.
@@ -58,6 +60,10 @@ func (r *Run) String() string {
 	if len(r.ChannelErrors) > 1 {
 		lines = append(lines, "Each channel's error: "+strings.Trim(fmt.Sprintf("%.2e", r.ChannelErrors), "[]"))
 	}
+	if steps := len(r.RolloutErrors); steps > 0 && r.stored != nil && steps <= len(r.stored.Info.Drift.Persistence) {
+		lines = append(lines, fmt.Sprintf("That is the error of one step. Rolled out, it is %.2e at step %d, where persistence has %.2e.",
+			r.RolloutErrors[steps-1], steps, r.stored.Info.Drift.Persistence[steps-1]))
+	}
 	return strings.Join(append(lines, r.Warnings...), "\n")
 }
 
@@ -75,7 +81,14 @@ func (r *Run) Predict(ctx context.Context, set dataset.Set) (dataset.Array, erro
 	return r.stored.Predict(ctx, set)
 }
 
-// TestErrors is the relative L2 error of each test sample.
+// Rollout starts from the first states of a set's trajectories, as many as the run's History, and predicts the
+// next ones: [samples, steps, grid…, channels]. With the error [fit.ErrBlownUp] it gives them too.
+func (r *Run) Rollout(ctx context.Context, set dataset.Set, steps int) (dataset.Array, error) {
+	views.Warn(r.stored, set)
+	return r.stored.Rollout(ctx, set, steps)
+}
+
+// TestErrors is the relative L2 error of each test sample, or of each step of each test trajectory.
 func (r *Run) TestErrors() ([]float64, error) { return r.stored.TestErrors() }
 
 // SnapshotSteps lists the steps at which the weights were kept.

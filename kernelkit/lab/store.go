@@ -90,7 +90,7 @@ func (s Store) Data(ctx context.Context, e experiment.Experiment) (dataset.Data,
 	if err != nil {
 		return dataset.Data{}, err
 	}
-	return l.Data(ctx, specOf(e))
+	return l.Whole(ctx, specOf(e))
 }
 
 // Register lets [Open] read runs that have a model, loss or problem of these types, such as

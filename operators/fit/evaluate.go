@@ -264,6 +264,12 @@ func (n *Network) Errors(ctx context.Context, set dataset.Set) ([]float64, error
 	return n.ErrorsOn(ctx, set)
 }
 
+// CheckScored reports whatever in the samples would stop ErrorsOn, at far less cost.
+func (n *Network) CheckScored(source dataset.Source) error {
+	_, err := n.layout.admitScored(source)
+	return err
+}
+
 // ErrorsOn is Errors for samples that need not be in memory.
 func (n *Network) ErrorsOn(ctx context.Context, source dataset.Source) ([]float64, error) {
 	pairs, err := n.layout.admitScored(source)

@@ -77,7 +77,8 @@ func Own(name string, preset spec.Preset, p datafiles.OwnProblem, err error) spe
 	if err != nil {
 		return spec.Experiment{}.Fail(err)
 	}
-	return start(spec.Experiment{Name: name, Preset: preset, Problem: p}, datafiles.TraitsOf(p).Origin)
+	traits := datafiles.TraitsOf(p)
+	return start(spec.Experiment{Name: name, Preset: preset, Problem: p, History: traits.History}, traits.Origin)
 }
 
 func start(e spec.Experiment, origin spec.Origin) spec.Experiment {

@@ -14,6 +14,9 @@ import (
 func sizedFor(grid []int, name string, width, modes int, phase fit.Phase) (operators.Model, fit.Recipe) {
 	shortest := slices.Min(append([]int{1 << 20}, grid...))
 	size := fourierSize{width: width, modes: min(max(shortest/2, 1), modes), padding: max(shortest/8, 1)}
+	if len(grid) == 3 { // the spectral weights grow as the cube of the modes
+		size.width, size.modes = width*2/3, min(size.modes, modes/3)
+	}
 	phase.Optimizer, phase.Rate = optim.SOAP{}, 3e-3
 	if name == "transformer" && len(grid) == 2 && grid[0]*grid[1] > 1024 {
 		phase.Queries = 1024

@@ -15,8 +15,8 @@ import (
 type tuner struct{}
 
 func (t tuner) At(e spec.Experiment) (spec.Experiment, error) {
-	if _, own := e.Problem.(datafiles.OwnProblem); own {
-		return t.Tune(e, "fno")
+	if own, is := e.Problem.(datafiles.OwnProblem); is {
+		return t.Tune(e, defaultModel(own))
 	}
 	d, known := definitions[e.Origin().Name]
 	if !known {
@@ -39,8 +39,9 @@ func (tuner) Tune(e spec.Experiment, model string) (spec.Experiment, error) {
 func tuneAny(e spec.Experiment, model string) (spec.Experiment, error) {
 	var grid []int
 	var traits datafiles.Traits
-	if own, is := e.Problem.(datafiles.OwnProblem); is {
-		grid, traits = own.Grid, datafiles.TraitsOf(own)
+	own, isOwn := e.Problem.(datafiles.OwnProblem)
+	if isOwn {
+		grid, traits = modelGrid(own), datafiles.TraitsOf(own)
 	} else if gridded, is := e.Problem.(Gridded); is && e.Origin().Name != "" {
 		grid = gridded.Grid()
 	}
@@ -57,6 +58,9 @@ func tuneAny(e spec.Experiment, model string) (spec.Experiment, error) {
 	}
 	if e.Model = sized; grid != nil || len(e.Recipe) == 0 {
 		e.Recipe = recipe
+	}
+	if isOwn && grid != nil && model != "scattering" {
+		e = suit(e, own)
 	}
 	return e, nil
 }

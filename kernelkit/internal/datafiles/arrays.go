@@ -18,15 +18,16 @@ func ReadArray(ctx context.Context, files ...string) (dataset.Array, error) {
 	if err != nil {
 		return dataset.Array{}, err
 	}
-	if err := checkRange(a, 1, func(int) int { return 0 }); err != nil {
+	peak := []float64{0}
+	notePeaks(a, peak, func(int) int { return 0 })
+	if err := checkPeaks(peak, true); err != nil {
 		return dataset.Array{}, fmt.Errorf("%s: %w", strings.Join(files, ", "), err)
 	}
 	return float32sOf(a), nil
 }
 
-// checkRange refuses double precision values that float32 would turn into infinities, or a channel that it would turn into zeros.
-func checkRange(a arrays.Array, channels int, channelOf func(at int) int) error {
-	peaks := make([]float64, channels)
+// notePeaks raises each channel's peak to its largest finite size, where values have double precision.
+func notePeaks(a arrays.Array, peaks []float64, channelOf func(at int) int) {
 	note := func(at int, size float64) {
 		if size <= math.MaxFloat64 {
 			peaks[channelOf(at)] = max(peaks[channelOf(at)], size)
@@ -43,8 +44,12 @@ func checkRange(a arrays.Array, channels int, channelOf func(at int) int) error 
 			note(at, max(math.Abs(real(z)), math.Abs(imag(z))))
 		}
 	}
+}
+
+// checkPeaks refuses values that float32 would turn into infinities and, once all are noted, a channel that it would turn into zeros.
+func checkPeaks(peaks []float64, all bool) error {
 	for _, peak := range peaks {
-		if peak > math.MaxFloat32 || peak > 0 && peak < 1e-36 {
+		if peak > math.MaxFloat32 || all && peak > 0 && peak < 1e-36 {
 			return fmt.Errorf("values that reach %.2g lie outside the range of float32, in which models train: rescale them", peak)
 		}
 	}

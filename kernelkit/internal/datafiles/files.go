@@ -5,22 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
 
-	"github.com/oplab/oplab/kernelkit/internal/arrays"
-	"github.com/oplab/oplab/operators/dataset"
+	"github.com/oplab/oplab/kernelkit/internal/samples"
 )
 
 // Files is described in package experiment.
 type Files struct {
 	Inputs, Targets []string
-	// Params are each sample's scalars, [samples] or [samples, count]. They are optional.
+	// Params are each sample's scalars, [samples] or [samples, count]. They are optional, and may stand in for the Inputs.
 	Params []string
-	// InputLayout and TargetLayout are found from the shapes when empty.
+	// InputLayout and TargetLayout are found from the shapes when empty. Trajectories have the first.
 	InputLayout, TargetLayout Layout
 	// TestInputs, TestTargets and TestParams are a test set of their own, on any
 	// grid. Without them, Test samples are set aside at random.
@@ -29,112 +27,131 @@ type Files struct {
 	Validation, Test int
 	// Seed chooses those samples.
 	Seed uint64
+
+	// Trajectories, [samples, time, grid…, channels], stand in for Inputs and Targets. Each stays whole in one part of the split.
+	Trajectories, TestTrajectories []string
+	// Points are the inputs' coordinates, [points, d] or [samples, points, d], and TargetPoints the targets' if
+	// they differ. A sample with fewer points has NaN for the rest, or lies in another file or group.
+	Points, TargetPoints []string
+	// TestPoints and TestTargetPoints may be left out where they are those that the training samples share.
+	TestPoints, TestTargetPoints []string
+	// Mask is "nan" if NaN marks a missing value, which then enters no input, loss, statistic or error.
+	Mask string
+}
+
+// ParseMask reports whether values may be missing.
+func ParseMask(mask string) (bool, error) {
+	if mask != "" && !strings.EqualFold(mask, "nan") {
+		return false, fmt.Errorf("the mask is %q: the only one is nan, so save missing values as NaN", mask)
+	}
+	return mask != "", nil
 }
 
 // FromFiles reads and splits the files.
 func FromFiles(ctx context.Context, f Files) (OwnProblem, error) {
 	var problem OwnProblem
-	all, err := problem.read(ctx, f.Inputs, f.Targets, f.Params, [2]Layout{f.InputLayout, f.TargetLayout})
+	all, err := problem.read(ctx, f)
 	if err != nil {
 		return OwnProblem{}, err
 	}
 	orTenth := func(count int) int { return cmp.Or(count, max(all.Len()/10, 1)) }
-	if len(f.TestInputs)+len(f.TestTargets)+len(f.TestParams) == 0 {
-		data, err := all.Split(orTenth(f.Validation), orTenth(f.Test), f.Seed)
-		if err != nil {
-			return OwnProblem{}, err
+	order, validation := rand.New(rand.NewPCG(f.Seed, 0)).Perm(all.Len()), orTenth(f.Validation)
+	if slices.Concat(f.TestInputs, f.TestTargets, f.TestParams, f.TestTrajectories, f.TestPoints, f.TestTargetPoints) == nil {
+		test := orTenth(f.Test)
+		if validation < 1 || test < 1 || validation >= all.Len()-test {
+			return OwnProblem{}, fmt.Errorf("cannot set aside %d validation and %d test samples of %d: each of the three parts needs one or more", validation, test, all.Len())
 		}
-		return problem.holding(data)
+		return problem.holding(ctx, samples.Data{Test: all.Pick(order[:test]), Validation: all.Pick(order[test : test+validation]), Train: all.Pick(order[test+validation:])})
 	}
-	test, err := new(OwnProblem).read(ctx, f.TestInputs, f.TestTargets, f.TestParams, [2]Layout{problem.InputLayout, problem.TargetLayout})
+	test, err := new(OwnProblem).read(ctx, f.testFiles(problem, all))
 	if err != nil {
 		return OwnProblem{}, fmt.Errorf("the test set: %w", err)
 	}
-	validation := orTenth(f.Validation)
 	if validation < 1 || validation >= all.Len() || f.Test != 0 {
 		return OwnProblem{}, fmt.Errorf("cannot set aside %d validation and %d test samples of %d: with a test set of its own, "+
 			"the first must be from 1 to %d and the second 0", validation, f.Test, all.Len(), all.Len()-1)
 	}
-	order := rand.New(rand.NewPCG(f.Seed, 0)).Perm(all.Len())
-	return problem.holding(dataset.Data{Validation: all.Pick(order[:validation]...), Train: all.Pick(order[validation:]...), Test: test})
+	return problem.holding(ctx, samples.Data{Validation: all.Pick(order[:validation]), Train: all.Pick(order[validation:]), Test: test})
+}
+
+func (f Files) testFiles(p OwnProblem, train samples.Far) Files {
+	test := Files{Inputs: f.TestInputs, Targets: f.TestTargets, Params: f.TestParams, Trajectories: f.TestTrajectories,
+		Points: f.TestPoints, TargetPoints: f.TestTargetPoints, Mask: f.Mask, InputLayout: p.InputLayout, TargetLayout: p.TargetLayout}
+	if len(test.Points) == 0 && len(train.Form.Points.Shape) == 2 {
+		test.Points = f.Points
+	}
+	if len(test.TargetPoints) == 0 && len(train.Form.TargetPoints.Shape) == 2 {
+		test.TargetPoints = f.TargetPoints
+	}
+	return test
+}
+
+func (f Files) check() error {
+	switch trajectories := len(f.Trajectories) > 0; {
+	case trajectories && len(f.Inputs)+len(f.Targets)+len(f.TargetPoints) > 0:
+		return errors.New("trajectories are both the inputs and the targets: leave out the files of those, and of target points")
+	case trajectories && f.TargetLayout != "" && f.TargetLayout != f.InputLayout:
+		return errors.New("trajectories have one layout, such as ntxyc")
+	case !trajectories && (len(f.Targets) == 0 || len(f.Inputs)+len(f.Params) == 0):
+		return errors.New("name files of both inputs and targets, of params and targets, or of trajectories")
+	case !trajectories && len(f.Inputs) == 0 && len(f.Points) > 0 && len(f.TargetPoints) > 0:
+		return errors.New("there are no inputs to lie at the points: give only the targets' points")
+	}
+	return nil
 }
 
 // read makes a set of the files, and notes in p how they are laid out.
-func (p *OwnProblem) read(ctx context.Context, inputs, targets, params []string, given [2]Layout) (set dataset.Set, err error) {
-	if len(inputs) == 0 || len(targets) == 0 {
-		return set, errors.New("name files of both inputs and targets")
+func (p *OwnProblem) read(ctx context.Context, f Files) (samples.Far, error) {
+	missing, err := ParseMask(f.Mask)
+	f.InputLayout, f.TargetLayout = Layout(strings.ToLower(string(f.InputLayout))), Layout(strings.ToLower(string(f.TargetLayout)))
+	g := newGathering(ctx, missing)
+	g.err = cmp.Or(err, f.check())
+	if len(f.Inputs)+len(f.Trajectories) == 0 && len(f.Points) > 0 {
+		f.Points, f.TargetPoints = nil, f.Points
 	}
-	in, err := arrays.ReadJoined(ctx, inputs, os.Stderr)
+	in, out := g.open(slices.Concat(f.Inputs, f.Trajectories)), g.open(f.Targets)
+	if g.err != nil {
+		return g.finish()
+	}
+	var sides []shaped
+	if in != nil {
+		sides = append(sides, shaped{role: "inputs", shape: in.shape(f.InputLayout), given: f.InputLayout})
+	}
+	if out != nil {
+		sides = append(sides, shaped{role: "targets", shape: out.shape(f.TargetLayout), given: f.TargetLayout})
+	} else {
+		sides[0].role, sides[0].trajectories = "trajectories", true
+	}
+	count := sides[0].shape[min(max(sides[0].given.index('n'), 0), len(sides[0].shape)-1)]
+	g.points(samples.Points, "points", f.Points, count)
+	g.points(samples.TargetPoints, "target points", f.TargetPoints, count)
+	targetsAt := map[bool]string{true: samples.TargetPoints, false: samples.Points}[len(f.TargetPoints) > 0]
+	sides[0].points, sides[len(sides)-1].points = g.count(samples.Points), g.count(targetsAt)
+	found, doubt, err := inferLayouts(sides...)
 	if err != nil {
-		return set, err
+		if _, fault := sides[0].candidates(); fault == nil && targetsAt == samples.Points && len(f.Points) > 0 {
+			err = fmt.Errorf("%w, unless you give their target points", err)
+		}
+		g.fail("%s: %w", slices.Concat(in, out), err)
+		return g.finish()
 	}
-	out, err := arrays.ReadJoined(ctx, targets, os.Stderr)
-	if err != nil {
-		return set, err
+	if doubt != "" {
+		fmt.Fprintln(os.Stderr, "Warning: the", doubt)
 	}
-	if set.Params, err = readParams(ctx, params); err != nil {
-		return set, err
-	}
-	found, err := inferLayouts(in.Shape, out.Shape, given)
-	if err == nil && in.Shape[0] != out.Shape[0] {
-		err = fmt.Errorf("there are %d inputs but %d targets", in.Shape[0], out.Shape[0])
-	}
-	if err == nil {
-		p.InputLayout, p.TargetLayout, p.ComplexTargets = found[0], found[1], out.IsComplex()
-		set.Inputs, err = p.InputLayout.toField(in)
-	}
-	if err == nil {
-		set.Targets, err = p.TargetLayout.toField(out)
-	}
-	if err == nil {
-		err = cmp.Or(set.Check(), checkNotZero(set.Targets))
-	}
-	if err != nil {
-		return set, cmp.Or(checkEachFinite(ctx, inputs, targets, params),
-			fmt.Errorf("%s and %s: %w", strings.Join(inputs, ", "), strings.Join(targets, ", "), err))
-	}
-	return set, nil
-}
-
-// checkNotZero names a sample by its place in the files, before the split gives it another.
-func checkNotZero(targets dataset.Array) error {
-	for i := range targets.Len() {
-		if !slices.ContainsFunc(targets.At(i).Values, func(v float32) bool { return v != 0 }) {
-			return fmt.Errorf("the target of sample %d is zero everywhere, so it has no relative error: leave that sample out", i)
+	const advice = ", unless the mask is nan"
+	if out == nil {
+		p.InputLayout, p.TargetLayout, p.ComplexTargets = found[0].Layout, found[0].Layout, in.isComplex()
+		g.field(samples.States, in, p.InputLayout, samples.Points, rules{role: "trajectories", advice: advice, nonZero: true, from: 1})
+	} else {
+		if p.TargetLayout, p.ComplexTargets = found[len(found)-1].Layout, out.isComplex(); in != nil {
+			p.InputLayout = found[0].Layout
+		}
+		g.field(samples.Inputs, in, p.InputLayout, samples.Points, rules{role: "inputs", advice: advice})
+		g.field(samples.Targets, out, p.TargetLayout, targetsAt, rules{role: "targets", advice: advice, nonZero: true})
+		if len(f.TargetPoints) == 0 && (!found.oneGrid() || in == nil) {
+			g.form.TargetGrid = found[len(found)-1].grid
 		}
 	}
-	return nil
-}
-
-// checkEachFinite finds which of several joined files holds a value that is not finite. It reads them again.
-func checkEachFinite(ctx context.Context, lists ...[]string) error {
-	for _, files := range lists {
-		for i := 0; len(files) > 1 && i < len(files); i++ {
-			a, _ := ReadArray(ctx, files[i]) // an array that is not read holds nothing
-			if at := slices.IndexFunc(a.Values, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }); at >= 0 {
-				return fmt.Errorf("%s holds %v in its sample %d: every value must be finite", files[i], a.Values[at], at/(len(a.Values)/a.Len()))
-			}
-		}
-	}
-	return nil
-}
-
-func readParams(ctx context.Context, files []string) (params dataset.Array, err error) {
-	if len(files) == 0 {
-		return params, nil
-	}
-	scalars, err := arrays.ReadJoined(ctx, files, os.Stderr)
-	if err != nil {
-		return params, err
-	}
-	if params.Shape = slices.Clone(scalars.Shape); len(scalars.Shape) == 1 {
-		params.Shape = append(params.Shape, 1)
-	}
-	if err = checkRange(scalars, 1, func(int) int { return 0 }); err == nil {
-		params.Values, err = scalars.Float32s()
-	}
-	if err != nil {
-		return params, fmt.Errorf("the params in %s: %w", strings.Join(files, ", "), err)
-	}
-	return params, nil
+	g.params(f.Params, false)
+	return g.finish()
 }

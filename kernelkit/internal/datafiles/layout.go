@@ -1,138 +1,145 @@
 package datafiles
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/oplab/oplab/kernelkit/internal/arrays"
+	"github.com/oplab/oplab/kernelkit/internal/samples"
 	"github.com/oplab/oplab/operators/dataset"
 )
 
 // Layout is described in package experiment.
 type Layout string
 
-var layouts = []Layout{"nx", "nxc", "ncx", "nxy", "nxyc", "ncxy"}
+// axisOrder is that of a field's axes in a set. Among pairs, t is one more axis of the grid.
+const axisOrder = "ntxyzc"
 
-// fewChannels is the longest axis that is taken for channels rather than a grid, when both would fit.
-const fewChannels = 4
+func (l Layout) index(axis byte) int { return strings.IndexByte(string(l), axis) }
 
-// read gives a shape's grid and its number of channels, or nil when the layout does not fit it.
+func (l Layout) has(axis byte) bool { return l.index(axis) >= 0 }
+
+// check wants a time axis of trajectories, besides their grid.
+func (l Layout) check(trajectories bool) error {
+	grid := len(l.order()) - strings.Count(string(l), "n") - strings.Count(string(l), "c")
+	if trajectories {
+		grid--
+	}
+	switch {
+	case len(l.order()) != len(l) || !l.has('n'):
+		return fmt.Errorf("the layout is %q: it must have n for the samples, and otherwise only t, x, y, z and c, each once, as in nx, nxc, ncx, nxy, nxyc, ncxy or ntxyz", l)
+	case trajectories && !l.has('t'):
+		return fmt.Errorf("the layout is %q: that of trajectories needs t for time, as in ntx or ntxyc", l)
+	case grid < 1 || grid > 3:
+		return fmt.Errorf("the layout is %q: it must have 1 to 3 axes of a grid, or x for points", l)
+	}
+	return nil
+}
+
+// atPoints is the layout with one axis, of points, in place of its grid.
+func (l Layout) atPoints() Layout {
+	if len(l.order()) == 0 {
+		return l
+	}
+	grid := strings.IndexAny(string(l), "txyz")
+	return l[:grid] + "x" + Layout(strings.NewReplacer("t", "", "x", "", "y", "", "z", "").Replace(string(l[grid:])))
+}
+
+// order lists the array's axes as a set has them.
+func (l Layout) order() (axes []int) {
+	for _, axis := range []byte(axisOrder) {
+		if l.has(axis) {
+			axes = append(axes, l.index(axis))
+		}
+	}
+	return axes
+}
+
+// read gives a shape's grid, after any time, and its number of channels. The grid is nil when the layout does not fit.
 func (l Layout) read(shape []int) (grid []int, channels int) {
 	if len(l) != len(shape) {
 		return nil, 0
 	}
-	channels = 1
-	for i, axis := range l[1:] {
-		if axis == 'c' {
-			channels = shape[1+i]
-		} else {
-			grid = append(grid, shape[1+i])
-		}
+	for _, axis := range l.order()[1:] {
+		grid = append(grid, shape[axis])
 	}
-	return grid, channels
+	if !l.has('c') {
+		return grid, 1
+	}
+	return grid[:len(grid)-1], grid[len(grid)-1]
 }
 
-func (l Layout) candidates() ([]Layout, error) {
-	if l == "" {
-		return layouts, nil
-	}
-	if !slices.Contains(layouts, l) {
-		return nil, fmt.Errorf("the layout is %q: it must be one of %v", l, layouts)
-	}
-	return []Layout{l}, nil
-}
-
-// inferLayouts finds the reading of two shapes that puts them on one grid: of
-// those with no short grid axis, if any, the one with the fewest channels.
-func inferLayouts(inputs, targets []int, given [2]Layout) (best [2]Layout, err error) {
-	ins, inFault := given[0].candidates()
-	outs, outFault := given[1].candidates()
-	if err := errors.Join(inFault, outFault); err != nil {
-		return best, err
-	}
-	var lowest []int
-	var rivals []string
-	for _, in := range ins {
-		for _, out := range outs {
-			grid, channels := in.read(inputs)
-			other, outputs := out.read(targets)
-			if grid == nil || !slices.Equal(grid, other) {
-				continue
-			}
-			cost := []int{0, channels + outputs}
-			if slices.Min(grid) <= fewChannels {
-				cost[0] = 1
-			}
-			if order := slices.Compare(cost, lowest); lowest == nil || order < 0 {
-				best, lowest, rivals = [2]Layout{in, out}, cost, []string{string(in + "," + out)}
-			} else if order == 0 {
-				rivals = append(rivals, string(in+","+out))
-			}
-		}
-	}
-	shapes := fmt.Sprintf("inputs of shape %s and targets of shape %s", arrays.FormatShape(inputs), arrays.FormatShape(targets))
-	switch {
-	case lowest == nil:
-		return best, fmt.Errorf("%s do not lie on one 1D or 2D grid: each must have samples first, in a layout such as nx, nxc, nxy or ncxy", shapes)
-	case len(rivals) > 1:
-		return best, fmt.Errorf("%s can be read in several ways: give the layouts as one of %s", shapes, strings.Join(rivals, " or "))
-	}
-	return best, nil
-}
-
-// place is where the file keeps a sample's node and channel.
-func (l Layout) place(sample, node, channel, nodes, channels int) int {
-	if l[1] == 'c' {
-		return (sample*channels+channel)*nodes + node
-	}
-	return (sample*nodes+node)*channels + channel
-}
-
-// toField rearranges an array as [samples, grid…, channels].
-func (l Layout) toField(a arrays.Array) (dataset.Array, error) {
+// toField rearranges an array as [samples, grid…, channels], with two channels for each complex one.
+func (l Layout) toField(a arrays.Array) dataset.Array {
 	grid, channels := l.read(a.Shape)
-	if grid == nil || a.Len() == 0 {
-		return dataset.Array{}, fmt.Errorf("an array of shape %s does not have the layout %s, samples first", arrays.FormatShape(a.Shape), l)
-	}
-	nodes := a.Len() / a.Shape[0] / channels
-	stride := l.place(0, 0, 1, nodes, channels)
-	if err := checkRange(a, channels, func(at int) int { return at / stride % channels }); err != nil {
-		return dataset.Array{}, err
-	}
 	values := float32sOf(a).Values
-	parts := len(values) / a.Len() // 2 if it is complex
-	field := dataset.Zeros(slices.Concat(a.Shape[:1], grid, []int{parts * channels})...)
-	for at := range a.Len() {
-		from := l.place(at/channels/nodes, at/channels%nodes, at%channels, nodes, channels)
-		copy(field.Values[parts*at:], values[parts*from:parts*(from+1)])
+	parts := len(values) / a.Len()
+	return dataset.Array{Shape: slices.Concat([]int{a.Shape[l.index('n')]}, grid, []int{parts * channels}), Values: transposed(values, a.Shape, l.order(), parts)}
+}
+
+// shapeOf is the shape in this layout of a field.
+func (l Layout) shapeOf(field []int, isComplex bool) ([]int, error) {
+	ordered, last := slices.Clone(field), len(field)-1
+	if isComplex {
+		ordered[last] /= 2
 	}
-	return field, nil
+	if !l.has('c') && ordered[last] == 1 {
+		ordered = ordered[:last]
+	}
+	if len(ordered) != len(l) || isComplex && field[last]%2 != 0 {
+		return nil, fmt.Errorf("an array of shape %s does not fit the layout %s", arrays.FormatShape(field), l)
+	}
+	shape := make([]int, len(l))
+	for i, axis := range l.order() {
+		shape[axis] = ordered[i]
+	}
+	return shape, nil
 }
 
 // fromField is the inverse of toField.
-func (l Layout) fromField(field dataset.Array, isComplex bool) arrays.Array {
-	parts, last := 1, len(field.Shape)-1
-	if isComplex {
-		parts = 2
+func (l Layout) fromField(field dataset.Array, isComplex bool) (arrays.Array, error) {
+	shape, err := l.shapeOf(field.Shape, isComplex)
+	if err != nil {
+		return arrays.Array{}, err
 	}
-	channels, shape := field.Shape[last]/parts, slices.Clone(field.Shape[:last])
-	if at := strings.IndexByte(string(l), 'c'); at > 0 {
-		shape = slices.Insert(shape, at, channels)
+	ordered, back := make([]int, len(l)), make([]int, len(l))
+	for i, axis := range l.order() {
+		ordered[i], back[axis] = shape[axis], i
 	}
-	nodes := len(field.Values) / field.Len() / field.Shape[last]
-	values := make([]float32, len(field.Values))
-	for at := range len(values) / parts {
-		to := l.place(at/channels/nodes, at/channels%nodes, at%channels, nodes, channels)
-		copy(values[parts*to:], field.Values[parts*at:parts*(at+1)])
-	}
+	values := transposed(field.Values, ordered, back, len(field.Values)/samples.Size(shape))
 	if !isComplex {
-		return arrays.New(values, shape...)
+		return arrays.New(values, shape...), nil
 	}
 	joined := make([]complex128, len(values)/2)
 	for i := range joined {
 		joined[i] = complex(float64(values[2*i]), float64(values[2*i+1]))
 	}
-	return arrays.New(joined, shape...)
+	return arrays.New(joined, shape...), nil
+}
+
+// transposed is NumPy's transpose, of an array whose elements are so many values each. It copies only if it must.
+func transposed(values []float32, shape, order []int, parts int) []float32 {
+	order = slices.DeleteFunc(slices.Clone(order), func(axis int) bool { return shape[axis] == 1 })
+	if slices.IsSorted(order) {
+		return values
+	}
+	out := make([]float32, 0, len(values))
+	var walk func(order []int, offset int)
+	walk = func(order []int, offset int) {
+		stride := parts * samples.Size(shape[order[0]+1:])
+		for range shape[order[0]] {
+			switch {
+			case len(order) > 1:
+				walk(order[1:], offset)
+			case parts == 1:
+				out = append(out, values[offset])
+			default:
+				out = append(out, values[offset:offset+parts]...)
+			}
+			offset += stride
+		}
+	}
+	walk(order, 0)
+	return out
 }

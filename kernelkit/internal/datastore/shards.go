@@ -84,7 +84,7 @@ func (s shards) stored(ctx context.Context, stream uint64, first int, solved fun
 	}
 	return s.store.GetOrCompute(ctx, key, nil, func(ctx context.Context) (store.Commit, error) {
 		piece, err := s.Draws(ctx, stream, first, shardSize, solved)
-		return store.Commit{Files: map[string]store.Tensors{"samples": tensorsOf(piece)},
+		return store.Commit{Files: map[string]store.Tensors{"samples": tensorsOf(piece, nil)},
 			Label: fmt.Sprintf("%s stream %d from sample %d", s.name, stream, first)}, err
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/oplab/oplab/kernelkit/internal/catalogue"
 	"github.com/oplab/oplab/kernelkit/internal/datastore"
 	"github.com/oplab/oplab/kernelkit/internal/runs"
+	"github.com/oplab/oplab/kernelkit/internal/samples"
 	"github.com/oplab/oplab/kernelkit/internal/setting"
 	"github.com/oplab/oplab/kernelkit/internal/spec"
 	"github.com/oplab/oplab/kernelkit/internal/store"
@@ -83,7 +84,7 @@ func (m *estimator) cost(ctx context.Context, task sweep.Task) (units int, secon
 	if err != nil {
 		return 0, 0, err
 	}
-	if task.Stage == sweep.Data {
+	if p.few.History = e.History; task.Stage == sweep.Data {
 		shards, err := datastore.Shards(m.lab.Store, e)
 		if err != nil {
 			return 0, 0, err
@@ -117,7 +118,7 @@ func (m *estimator) cost(ctx context.Context, task sweep.Task) (units int, secon
 // once remembers a timing by the samples' shapes and the settings that decide it.
 func (m *estimator) once(p probe, measure func() (float64, error), settings ...any) (seconds float64, err error) {
 	one := p.few.Head(1)
-	key, err := setting.Canonical(append(settings, one.Inputs.Shape, one.Targets.Shape, one.Params.Shape))
+	key, err := setting.Canonical(append(settings, one.Geometry()))
 	seconds, known := m.timings[string(key)]
 	if err == nil && !known {
 		if seconds, err = measure(); err == nil {
@@ -134,11 +135,18 @@ func (m *estimator) landscape(ctx context.Context, task sweep.Task, p probe) (po
 	if err != nil {
 		return 0, 0, err
 	}
-	points, samples := len(plane.A)*len(plane.B), map[bool]int{false: p.train, true: p.test}[plane.Test]
-	samples = min(cmp.Or(plane.Samples, samples), samples)
-	set := p.repeated(min(samples, runs.TimedSamples))
+	points, count := len(plane.A)*len(plane.B), map[bool]int{false: p.train, true: p.test}[plane.Test]
+	count = min(cmp.Or(plane.Samples, count), count)
+	pairs, err := dataset.Windows(p.repeated(min(count, runs.TimedSamples)), 1)
+	if err != nil {
+		return 0, 0, err
+	}
+	set, err := samples.Head(pairs, runs.TimedSamples)
+	if err != nil {
+		return 0, 0, err
+	}
 	each, err := m.once(p, func() (float64, error) { return timePoint(ctx, m.device, e, set) }, e.Model, set.Len())
-	return points, each * float64(points) * float64(samples) / float64(set.Len()), err
+	return points, each * float64(points) * float64(count) / float64(set.Len()), err
 }
 
 func timePoint(ctx context.Context, d *device.Device, e spec.Experiment, set dataset.Set) (float64, error) {
@@ -165,11 +173,11 @@ func timePoint(ctx context.Context, d *device.Device, e spec.Experiment, set dat
 }
 
 func (p probe) repeated(count int) dataset.Set {
-	samples := make([]int, count)
-	for i := range samples {
-		samples[i] = i % p.few.Len()
+	rows := make([]int, count)
+	for i := range rows {
+		rows[i] = i % p.few.Len()
 	}
-	return p.few.Pick(samples...)
+	return p.few.Pick(rows...)
 }
 
 func (m *estimator) probe(ctx context.Context, e spec.Experiment) (p probe, err error) {
@@ -182,15 +190,23 @@ func (m *estimator) probe(ctx context.Context, e spec.Experiment) (p probe, err 
 	if entry, _ := m.lab.Store.Get(key); sizes != (spec.Sizes{}) {
 		p, err = probeFewDraws(ctx, e, sizes)
 	} else if entry.Finished() {
-		var data dataset.Data
-		data, err = m.lab.Data(ctx, e)
-		p = probe{few: data.Train, train: data.Train.Len(), test: data.Test.Len()}
+		p, err = m.probeStored(ctx, e)
 	} else {
 		err = errors.New("a problem with no field of type Sizes cannot be sampled, so make its data first with lab.Data")
 	}
 	if err == nil {
 		m.probes[key.ID] = p
 	}
+	return p, err
+}
+
+func (m *estimator) probeStored(ctx context.Context, e spec.Experiment) (p probe, err error) {
+	data, err := m.lab.Sources(ctx, e)
+	if err != nil {
+		return p, err
+	}
+	p.train, p.test = runs.Pairs(data.Train, fit.Phase{}), runs.Pairs(data.Test, fit.Phase{})
+	p.few, err = samples.Head(data.Train, 4)
 	return p, err
 }
 

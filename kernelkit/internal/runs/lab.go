@@ -2,16 +2,13 @@
 package runs
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"time"
 
-	"github.com/oplab/oplab/kernelkit/internal/datastore"
 	"github.com/oplab/oplab/kernelkit/internal/setting"
 	"github.com/oplab/oplab/kernelkit/internal/spec"
 	"github.com/oplab/oplab/kernelkit/internal/store"
-	"github.com/oplab/oplab/operators/dataset"
 	"github.com/oplab/oplab/operators/fit"
 )
 
@@ -47,24 +44,6 @@ func (Silent) Done()                    {}
 
 func (Silent) Training(spec.Experiment) (func(int, int, []fit.Point) error, func() error) {
 	return func(int, int, []fit.Point) error { return nil }, func() error { return nil }
-}
-
-// Data is an experiment's data set.
-func (l Lab) Data(ctx context.Context, e spec.Experiment) (dataset.Data, error) {
-	var bar Bar = Silent{}
-	defer func() { bar.Done() }()
-	started := false
-	return datastore.Load(ctx, l.Store, e, func(done, total int) {
-		if !started {
-			started, bar = true, l.Progress("solving", total)
-		}
-		bar.Set(done)
-	})
-}
-
-// TestSet is the test part of Data.
-func (l Lab) TestSet(ctx context.Context, e spec.Experiment) (dataset.Set, error) {
-	return datastore.TestSet(ctx, l.Store, e)
 }
 
 // Key is where an experiment's run belongs.

@@ -59,6 +59,7 @@ type Info struct {
 	Steps         int            `json:"steps"`
 	TestError     *float64       `json:"test_error,omitempty"`
 	ChannelErrors []float64      `json:"channel_errors,omitempty"`
+	Drift         Drift          `json:"rollout,omitzero"`
 	Warnings      []string       `json:"warnings,omitempty"`
 	Warning       string         `json:"warning,omitempty"` // of older runs
 	Parameters    int            `json:"parameters"`
@@ -125,6 +126,15 @@ func (r *Run) Predict(ctx context.Context, set dataset.Set) (dataset.Array, erro
 		return dataset.Array{}, err
 	}
 	return network.Predict(ctx, set)
+}
+
+// Rollout applies it to its own predictions.
+func (r *Run) Rollout(ctx context.Context, set dataset.Set, steps int) (dataset.Array, error) {
+	network, err := r.Network()
+	if err != nil {
+		return dataset.Array{}, err
+	}
+	return network.Rollout(ctx, set, steps)
 }
 
 func (r *Run) opened() *fit.Network {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/oplab/oplab/kernelkit/internal/datastore"
+	"github.com/oplab/oplab/kernelkit/internal/samples"
 	"github.com/oplab/oplab/kernelkit/internal/spec"
 	"github.com/oplab/oplab/kernelkit/internal/store"
 	"github.com/oplab/oplab/operators/dataset"
@@ -60,11 +61,15 @@ func (t *training) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	data, err := t.Data(ctx, e)
+	d, err := device.OpenMany(devices)
 	if err != nil {
 		return err
 	}
-	d, err := device.OpenMany(devices)
+	most, err := hold(d.GPU)
+	if err != nil {
+		return err
+	}
+	data, err := t.open(ctx, e, most)
 	if err != nil {
 		return err
 	}
@@ -76,11 +81,14 @@ func (t *training) run(ctx context.Context) error {
 		return err
 	}
 	defer trainer.Close()
+	if err := network.CheckScored(data.Test); err != nil {
+		return fmt.Errorf("the test set: %w", err)
+	}
 	t.info.Experiment, t.info.Preset, t.info.Origin, t.info.Parameters = e.Name, e.Preset, e.Origin(), network.Parameters()
 	t.info.Provenance = append(t.info.Provenance, newProvenance(d, t.info.Steps))
 
 	update, finish := t.Training(e)
-	last, err := trainer.Run(ctx, data.Validation, fit.Options{
+	last, err := trainer.RunOn(ctx, data.Validation, fit.Options{
 		From:  from,
 		Save:  t.commit,
 		Every: t.SaveEvery,
@@ -113,12 +121,8 @@ func (s stopped) Error() string {
 
 func (stopped) Unwrap() error { return context.Canceled }
 
-func start(d *device.Device, devices int, e spec.Experiment, train dataset.Set) (*fit.Network, *fit.Trainer, error) {
-	network, err := fit.New(d.Backend, e.Model, train, e.Seed)
-	if err != nil {
-		return nil, nil, err
-	}
-	trainer, err := fit.NewTrainer(network, e.Recipe, train, e.Seed)
+func start(d *device.Device, devices int, e spec.Experiment, train dataset.Source) (*fit.Network, *fit.Trainer, error) {
+	network, trainer, err := fit.Start(d.Backend, e.Model, e.Recipe, train, e.Seed)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -149,7 +153,7 @@ func (t *training) begin() (*fit.Checkpoint, error) {
 	return &c, err
 }
 
-func (t *training) announce(ctx context.Context, d *device.Device, train dataset.Set) error {
+func (t *training) announce(ctx context.Context, d *device.Device, train dataset.Source) error {
 	if notice, err := fit.CheckBackend(d.Backend); err != nil {
 		return err
 	} else if notice != "" {
@@ -194,7 +198,7 @@ func (t *training) snapshot(network *fit.Network, step, steps int) error {
 }
 
 // finish saves before it tests, since the test may be long enough to be stopped.
-func (t *training) finish(ctx context.Context, network *fit.Network, last fit.Checkpoint, data dataset.Data) error {
+func (t *training) finish(ctx context.Context, network *fit.Network, last fit.Checkpoint, data samples.Data) error {
 	if err := t.commit(last); err != nil {
 		return err
 	}

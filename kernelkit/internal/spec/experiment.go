@@ -25,6 +25,8 @@ type Experiment struct {
 	Seed uint64
 	// Snapshots keeps the weights at so many evenly spaced steps, and at step 0.
 	Snapshots int
+	// History is the number of a trajectory's states from which the model predicts the next.
+	History int `default:"1"`
 
 	// Published are the errors that the source reports for this problem. Those of the built-in
 	// experiments follow the problem's settings: a changed problem has none.
@@ -91,6 +93,8 @@ func (e Experiment) Check() error {
 		return errors.New("the experiment has no Model: set one, such as operators.Transformer{}")
 	case e.Snapshots < 0:
 		return fmt.Errorf("the experiment has %d Snapshots: the number cannot be negative", e.Snapshots)
+	case e.History < 0:
+		return fmt.Errorf("the history is %d states: it must be 1 or more", e.History)
 	}
 	return nil
 }

@@ -90,6 +90,7 @@ func (e Experiment) assignments() (changes []change) {
 	note("Model", e.Model, made.Model)
 	note("Seed", e.Seed, made.Seed)
 	note("Snapshots", e.Snapshots, made.Snapshots)
+	note("History", e.History, made.History)
 	was := made.Recipe
 	if len(e.Recipe) != len(was) {
 		note("Recipe", e.Recipe, was)

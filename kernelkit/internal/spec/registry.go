@@ -19,10 +19,12 @@ func init() {
 
 	RegisterModel("transformer", operators.Transformer{}, "operators.Transformer")
 	RegisterModel("transformer", operators.OFormer{}, "operators.OFormer")
+	RegisterModel("transolver", operators.Transolver{}, "operators.Transolver")
 	RegisterModel("memory", operators.Memory{}, "operators.Memory")
 	RegisterModel("deeponet", operators.DeepONet{}, "operators.DeepONet")
 	RegisterModel("deeponet-2step", operators.TwoStepDeepONet{}, "operators.TwoStepDeepONet")
 	RegisterModel("ditto", operators.DiTTO{}, "operators.DiTTO")
+	RegisterModel("unet", operators.UNet{}, "operators.UNet")
 	RegisterModel("fno", operators.FNO{}, "operators.FNO")
 	RegisterModel("sfno", operators.SFNO{}, "operators.SFNO")
 	RegisterModel("sfno-eps1", operators.SFNOEps1{}, "operators.SFNOEps1")

@@ -21,7 +21,7 @@ const (
 )
 
 var shortNames = map[string]string{"model": modelCall, "optimizer": optimizerCall, "steps": stepsCall, "width": widthCall,
-	"samples": samplesCall, "rate": "Recipe.Rate", "seed": "Seed"}
+	"samples": samplesCall, "rate": "Recipe.Rate", "seed": "Seed", "history": "History", "horizon": "Recipe.Horizon"}
 
 // With and the methods after it are described in package experiment.
 func (e Experiment) With(name string, value any) Experiment {

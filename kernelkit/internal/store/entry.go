@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -109,7 +110,7 @@ func (e *Entry) Verify() error { return e.Check(e.Names()...) }
 // Check checks the size of every file, and the checksums of the named ones.
 func (e *Entry) Check(names ...string) error {
 	for _, name := range names {
-		if _, err := e.readBytes(name); err != nil {
+		if err := e.send(name, io.Discard); err != nil {
 			return err
 		}
 	}
@@ -119,21 +120,14 @@ func (e *Entry) Check(names ...string) error {
 func (e *Entry) ref() ref { return ref{e.Kind, e.ID} }
 
 func (e *Entry) readBytes(name string) ([]byte, error) {
-	file, ok := e.Files[name]
-	if !ok {
-		return nil, fmt.Errorf("%s has no file %q: it has %q", e.ref(), name, e.Names())
+	if file, ok := e.Files[name]; ok {
+		if err := e.checkSize(file); err != nil { // before its size is trusted
+			return nil, err
+		}
 	}
-	if err := e.checkSize(file); err != nil {
-		return nil, err
-	}
-	data, err := os.ReadFile(filepath.Join(e.Dir, file.Path))
-	if err != nil {
-		return nil, e.unreadable(file, err)
-	}
-	if checksum(data) != file.CRC32 {
-		return nil, e.fault("%s does not match its checksum", file.Path)
-	}
-	return data, nil
+	data := bytes.NewBuffer(make([]byte, 0, e.Files[name].Size))
+	err := e.send(name, data)
+	return data.Bytes(), err
 }
 
 func (e *Entry) checkSizes() error {

@@ -15,7 +15,7 @@ import (
 // Tensor is an array in row-major order. An empty Shape is a scalar.
 type Tensor struct {
 	Shape []int
-	// Data is a slice of float32, float64, int32, int64, uint8, uint32, uint64 or bool.
+	// Data is a slice of float32, float64, int32, int64, uint8, uint32, uint64 or bool, or a [Stream].
 	Data any
 }
 
@@ -52,6 +52,9 @@ var elementTypes = map[safetensors.DType]reflect.Type{
 func (tensors Tensors) encode(w io.Writer) error {
 	views := make(map[string]view, len(tensors))
 	for name, tensor := range tensors {
+		if _, streamed := tensor.Data.(Stream); streamed {
+			return tensors.encodeStreams(w)
+		}
 		if name == "__metadata__" {
 			return fmt.Errorf("safetensors reserves the name %q", name)
 		}

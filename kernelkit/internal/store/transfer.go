@@ -60,20 +60,16 @@ func (e *Entry) copyTo(scratch, dir string) error {
 	if err := os.Mkdir(scratch, 0o777); err != nil {
 		return err
 	}
-	write := func(name string, data []byte, err error) error {
-		if err == nil {
-			_, err = writeFile(scratch, name, func(w io.Writer) error { _, err := w.Write(data); return err })
-		}
-		return err
-	}
 	for _, name := range e.Names() {
-		data, err := e.readBytes(name)
-		if err := write(e.Files[name].Path, data, err); err != nil {
+		if _, err := writeFile(scratch, e.Files[name].Path, func(w io.Writer) error { return e.send(name, w) }); err != nil {
 			return err
 		}
 	}
 	manifest, err := os.ReadFile(filepath.Join(e.Dir, manifestName))
-	if err := errors.Join(write(manifestName, manifest, err), syncFolder(scratch)); err != nil {
+	if err == nil {
+		_, err = writeFile(scratch, manifestName, func(w io.Writer) error { _, err := w.Write(manifest); return err })
+	}
+	if err := errors.Join(err, syncFolder(scratch)); err != nil {
 		return err
 	}
 	if err := os.Rename(scratch, dir); err != nil {

@@ -3,13 +3,11 @@ package command
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/oplab/oplab/kernelkit/experiment"
-	"github.com/oplab/oplab/kernelkit/internal/arrays"
 	"github.com/oplab/oplab/kernelkit/internal/runs"
 	"github.com/oplab/oplab/kernelkit/lab"
 )
@@ -29,6 +27,8 @@ type trained struct {
 	Device        string            `json:"device"`
 	ChannelErrors []float64         `json:"channel_errors"`
 	Warnings      []string          `json:"warnings"`
+	// RolloutErrors are those of trajectories, after each step.
+	RolloutErrors []float64 `json:"rollout_errors,omitempty"`
 }
 
 const devicesHelp = "split each batch over this `number` of GPUs, or of virtual devices on a CPU (default: OPLAB_DEVICES, or 1)"
@@ -36,19 +36,20 @@ const devicesHelp = "split each batch over this `number` of GPUs, or of virtual 
 func newTrain(a *app) *cobra.Command {
 	var preset string
 	var changes adjustments
-	var files experiment.Files
-	var layouts []string
+	var files fileFlags
 	var devices int
 	train := &cobra.Command{
-		Use:   "train {EXPERIMENT | --inputs FILE --targets FILE}",
+		Use:   "train {EXPERIMENT | --inputs FILE --targets FILE | --trajectories FILE}",
 		Short: "Train on an experiment or on your own arrays, or resume",
 		Long: "Train an experiment, or resume it. A finished run comes from the store at once.\n\n" +
 			"Experiments: " + strings.Join(experiment.Names(), ", "),
 		Example: "  oplab train smooth-1\n  oplab train smooth-3 --optimizer adam --preset long --seed 2 --json\n" +
-			"  oplab train --inputs darcy.mat:coeff --targets darcy.mat:sol --model fno --width 32 --modes 8 --epochs 50",
+			"  oplab train --inputs darcy.mat:coeff --targets darcy.mat:sol --model fno --width 32 --modes 8 --epochs 50\n" +
+			"  oplab train --trajectories 'flow.h5:*/data[:, ::2]' --history 4 --horizon 2\n" +
+			"  oplab train --inputs mesh.npz:f --targets mesh.npz:u --points mesh.npz:xy",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			e, err := chooseExperiment(cmd, args, files, layouts, experiment.Preset(preset))
+			e, err := chooseExperiment(cmd, args, files, experiment.Preset(preset))
 			if err != nil {
 				return err
 			}
@@ -71,7 +72,7 @@ func newTrain(a *app) *cobra.Command {
 			}
 			result := trained{Run: run.ID, Experiment: e.Name, Model: experiment.ModelName(e.Model), Preset: run.Experiment.Preset,
 				TestError: run.TestError, Steps: run.Steps, Parameters: run.Parameters, Seconds: run.Seconds, Device: run.Device,
-				ChannelErrors: run.ChannelErrors, Warnings: append([]string{}, run.Warnings...)}
+				ChannelErrors: run.ChannelErrors, Warnings: append([]string{}, run.Warnings...), RolloutErrors: run.RolloutErrors}
 			run.Warnings = nil // they are on stderr already
 			return a.report(cmd, result, run.String()+"\n")
 		},
@@ -80,36 +81,18 @@ func newTrain(a *app) *cobra.Command {
 	flags := train.Flags()
 	flags.StringVar(&preset, "preset", string(experiment.CurrentPreset()), "smoke, quick, long or paper; OPLAB_PRESET sets the default")
 	flags.IntVar(&devices, "devices", 0, devicesHelp)
-	flags.StringArrayVar(&files.Inputs, "inputs", nil, "your input fields as FILE[:NAME], samples first; repeat it to join files")
-	flags.StringArrayVar(&files.Targets, "targets", nil, "your target fields, in the same way")
-	flags.StringArrayVar(&files.Params, "params", nil, "each sample's scalars, if any")
-	flags.StringArrayVar(&files.TestInputs, "test-inputs", nil, "a test set of its own, on any grid (default: set aside from the inputs)")
-	flags.StringArrayVar(&files.TestTargets, "test-targets", nil, "its targets")
-	flags.StringArrayVar(&files.TestParams, "test-params", nil, "its scalars")
-	flags.IntVar(&files.Validation, "validation", 0, "how many of your samples to set aside for validation (default: a tenth)")
-	flags.IntVar(&files.Test, "test", 0, "how many to set aside for the test (default: a tenth)")
-	flags.StringSliceVar(&layouts, "layout", nil, "the axes of inputs and of targets, such as ncxy,nxy (default: found from the shapes)")
+	files.declare(train)
 	return train
 }
 
-func chooseExperiment(cmd *cobra.Command, args []string, files experiment.Files, layouts []string, preset experiment.Preset) (experiment.Experiment, error) {
-	own := len(layouts) > 0 || !reflect.ValueOf(files).IsZero()
+func chooseExperiment(cmd *cobra.Command, args []string, files fileFlags, preset experiment.Preset) (experiment.Experiment, error) {
 	switch {
-	case own == (len(args) == 1):
-		return experiment.Experiment{}, fmt.Errorf("name either an experiment (%s) or your files, with --inputs and --targets", strings.Join(experiment.Names(), ", "))
-	case !own:
+	case files.given() == (len(args) == 1):
+		return experiment.Experiment{}, fmt.Errorf("name either an experiment (%s) or your files, with --inputs and --targets or with --trajectories", strings.Join(experiment.Names(), ", "))
+	case len(args) == 1:
 		return experiment.Named(args[0], preset), nil
-	case len(layouts) > 2:
-		return experiment.Experiment{}, fmt.Errorf("--layout has %d parts: give one for both arrays, or two", len(layouts))
-	case len(layouts) > 0:
-		files.InputLayout, files.TargetLayout = experiment.Layout(layouts[0]), experiment.Layout(layouts[len(layouts)-1])
 	}
-	e, err := experiment.FromFiles(cmd.Context(), files)
-	if problem, ok := e.Problem.(experiment.OwnProblem); ok {
-		cmd.PrintErrf("Read the inputs as %s and the targets as %s, on a grid of %s (n samples, x and y grid, c channels; --layout changes that).\n",
-			problem.InputLayout, problem.TargetLayout, arrays.FormatShape(problem.Grid))
-	}
-	return e.WithPreset(preset), err
+	return files.experiment(cmd, preset)
 }
 
 // channelErrorsOf measures them anew, and is empty if that cannot be done.

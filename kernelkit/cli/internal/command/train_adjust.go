@@ -1,6 +1,7 @@
 package command
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -8,7 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oplab/oplab/kernelkit/experiment"
-	"github.com/oplab/oplab/kernelkit/lab"
+	"github.com/oplab/oplab/kernelkit/internal/runs"
+	"github.com/oplab/oplab/kernelkit/internal/spec"
+	"github.com/oplab/oplab/kernelkit/internal/store"
+	"github.com/oplab/oplab/kernelkit/internal/views"
 	"github.com/oplab/oplab/operators/blocks"
 )
 
@@ -17,6 +21,7 @@ type adjustments struct {
 	model, optimizer                   string
 	seed                               uint64
 	steps, epochs, batch, width, modes int
+	history, horizon                   int
 	rate                               float64
 	halfOpen                           bool
 }
@@ -32,6 +37,8 @@ func (a *adjustments) addFlags(cmd *cobra.Command) {
 	flags.IntVar(&a.batch, "batch", 0, "the samples in a step of the recipe's first phase (default: the preset's)")
 	flags.IntVar(&a.steps, "steps", 0, "the number of training steps (default: the preset's)")
 	flags.IntVar(&a.epochs, "epochs", 0, "the steps as passes over the training samples, in such batches")
+	flags.IntVar(&a.history, "history", 1, "for trajectories: the number of states from which the next is predicted")
+	flags.IntVar(&a.horizon, "horizon", 1, "for trajectories: the number of steps that the loss is unrolled through")
 	flags.Uint64Var(&a.seed, "seed", 0, "the seed of the first weights, the batches and dropout")
 	cmd.MarkFlagsMutuallyExclusive("steps", "epochs")
 }
@@ -39,7 +46,8 @@ func (a *adjustments) addFlags(cmd *cobra.Command) {
 // apply makes the changes whose flags were given.
 func (a adjustments) apply(cmd *cobra.Command, e experiment.Experiment) (_ experiment.Experiment, err error) {
 	given := cmd.Flags().Changed
-	for flag, value := range map[string]float64{"width": float64(a.width), "modes": float64(a.modes), "rate": a.rate, "batch": float64(a.batch), "epochs": float64(a.epochs)} {
+	for flag, value := range map[string]float64{"width": float64(a.width), "modes": float64(a.modes), "rate": a.rate, "batch": float64(a.batch), "epochs": float64(a.epochs),
+		"history": float64(a.history), "horizon": float64(a.horizon)} {
 		if given(flag) && !(value > 0 && value <= math.MaxInt32) {
 			return e, fmt.Errorf("--%s is %g: it must be above 0, and at most %d", flag, value, math.MaxInt32)
 		}
@@ -53,6 +61,14 @@ func (a adjustments) apply(cmd *cobra.Command, e experiment.Experiment) (_ exper
 	}
 	if given("steps") {
 		e = e.WithSteps(a.steps)
+	}
+	if given("history") || given("horizon") {
+		if own, _ := e.Problem.(experiment.OwnProblem); own.Form.Times == 0 && e.Check() == nil {
+			return e, errors.New("--history and --horizon are for --trajectories, and these data are pairs")
+		} else if own.Form.Times > 0 && a.history > own.Form.Times-a.horizon {
+			return e, fmt.Errorf("a trajectory has %d states, too few for a --history of %d and a --horizon of %d: their sum can be at most %[1]d", own.Form.Times, a.history, a.horizon)
+		}
+		e = e.With("history", a.history).With("horizon", a.horizon)
 	}
 	if err := e.Check(); err != nil {
 		return e, err
@@ -76,12 +92,17 @@ func (a adjustments) apply(cmd *cobra.Command, e experiment.Experiment) (_ exper
 		}
 	}
 	if given("epochs") {
-		data, err := lab.Data(cmd.Context(), e)
+		s, err := store.Default()
 		if err != nil {
 			return e, err
 		}
-		batch := min(blocks.Defaults(e.Recipe[0]).Batch, data.Train.Len())
-		e = e.WithSteps((a.epochs*data.Train.Len() + batch - 1) / batch)
+		data, err := runs.Lab{Store: s, Reporter: views.Reporter{}}.Sources(cmd.Context(), spec.Experiment(e))
+		if err != nil {
+			return e, err
+		}
+		pairs := runs.Pairs(data.Train, e.Recipe[0])
+		batch := min(blocks.Defaults(e.Recipe[0]).Batch, pairs)
+		e = e.WithSteps((a.epochs*pairs + batch - 1) / batch)
 	}
 	return e, nil
 }
