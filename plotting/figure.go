@@ -2,7 +2,7 @@
 // to PNG, SVG and PDF.
 //
 // A figure is a struct literal whose zero values are good defaults: [Lines],
-// [Heatmap], [Surface], [Violins], [Bars], [Diagram], or a [Grid] of them.
+// [Heatmap], [Scatter], [Surface], [Violins], [Bars], [Diagram], or a [Grid] of them.
 //
 // Any label may hold Greek letters and symbols, "\n" for a new line, and ^{…}
 // and _{…} for raised and lowered text. NaN and infinite values leave gaps.

@@ -211,7 +211,7 @@ func TestAnyFigureIsRefusedOrWhole(t *testing.T) {
 			return a
 		}
 		var f plotting.Figure
-		switch groups := []plotting.Group{{Label: text(), Values: values()}}; rapid.IntRange(0, 4).Draw(t, "kind") {
+		switch groups := []plotting.Group{{Label: text(), Values: values()}}; rapid.IntRange(0, 5).Draw(t, "kind") {
 		case 0:
 			f = plotting.Lines{Title: text(), X: axis(), Y: axis(), Equal: flip(), Series: []plotting.Series{{Label: text(), X: values(), Y: values(), Low: values(), High: values(), Style: plotting.Dashed}}}
 		case 1:
@@ -222,6 +222,8 @@ func TestAnyFigureIsRefusedOrWhole(t *testing.T) {
 			f = plotting.Bars{Value: axis(), Categories: rapid.SliceOfN(label, n, n).Draw(t, "names"), Horizontal: flip(), Groups: groups}
 		case 4:
 			f = plotting.Surface{Z: [][]float64{values(), values()}, Series: []plotting.Series{{Y: values(), Marker: plotting.Circle}}}
+		case 5:
+			f = plotting.Scatter{Title: text(), X: axis(), Y: axis(), Xs: values(), Ys: values(), Z: values(), Equal: flip(), Fill: flip(), Color: plotting.ColorScale{Log: flip()}}
 		}
 		if flip() {
 			f = plotting.Grid{Panels: []plotting.Figure{f, nil, f}, ShareX: flip(), ShareY: flip(), ShareColor: flip()}

@@ -71,7 +71,7 @@ func gallery() map[string]plotting.Figure {
 		{Label: "sFNO+ε v1", Values: []float64{0.04, 0.045, 0.05, 0.043, 0.06, 0.041}}, {Label: "one run", Values: []float64{0.08}},
 	}
 	return map[string]plotting.Figure{
-		"loss": lossCurve(600), "curves": curves, "fields": fields,
+		"loss": lossCurve(600), "curves": curves, "fields": fields, "scatter": scatters(),
 		"styles": plotting.Grid{Title: "α σ ∂ KᵀV ℓ ‖p̂ − p‖ × √ε u₀ x² E_{α}(−t^{α})", Panels: []plotting.Figure{
 			plotting.Lines{X: plotting.Axis{Label: "n", Log: true, Ticks: sizes}, Y: plotting.Axis{Label: "error", Log: true}, Series: []plotting.Series{
 				{Label: "plain", X: sizes, Y: []float64{0.09, 0.06, 0.045, 0.03, 0.02}, Marker: plotting.Square},
