@@ -6,7 +6,7 @@ import (
 	"github.com/oplab/oplab/operators/blocks"
 )
 
-// FNO is the Fourier neural operator of Li et al. (2021), on 1D and 2D grids. Each block is
+// FNO is the Fourier neural operator of Li et al. (2021), on 1D, 2D and 3D grids. Each block is
 //
 //	v ← σ(Kv + Wv)
 //

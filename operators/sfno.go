@@ -7,7 +7,7 @@ import (
 )
 
 // SFNO is the sequential Fourier neural operator of Lara Benitez et al. (2023),
-// on 1D and 2D grids. It is not the spherical FNO, which neuraloperator calls
+// on 1D, 2D and 3D grids. It is not the spherical FNO, which neuraloperator calls
 // by the same name. It follows each block of [FNO] with a pointwise network and a norm:
 //
 //	v ← LN(MLP(GELU(Kv + Wv)))

@@ -6,7 +6,7 @@ import (
 	"github.com/oplab/oplab/operators/blocks"
 )
 
-// SFNOEps1 is sFNO+ε v1 of Lara Benitez et al. (2023), on 1D and 2D grids. It
+// SFNOEps1 is sFNO+ε v1 of Lara Benitez et al. (2023), on 1D, 2D and 3D grids. It
 // makes the two halves of an [SFNO] block residual, each with its norm first:
 //
 //	v ← v + GELU(Kz + Wz), where z = LN(v)

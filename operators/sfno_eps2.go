@@ -8,7 +8,7 @@ import (
 	"github.com/oplab/oplab/operators/blocks"
 )
 
-// SFNOEps2 is sFNO+ε v2 of Lara Benitez et al. (2023), on 1D and 2D grids. It is a
+// SFNOEps2 is sFNO+ε v2 of Lara Benitez et al. (2023), on 1D, 2D and 3D grids. It is a
 // deeper [SFNOEps1] in stages, with dropout and stochastic depth (DP) in training:
 //
 //	v ← v + DP(GELU(Dropout(Kz + Wz))), where z = LN(v)

@@ -53,8 +53,15 @@ func twiddle(k, j, n int) [2]float64 {
 	return [2]float64{cos, -sin}
 }
 
-// withTables gives a kernel's transform its cosines and sines.
-func withTables(s *Scope, t kernels.Transform, modes int) kernels.Transform {
+// kernelTransform is what a kernel needs for a flipped grid: its sizes, cosines and sines. No kernel serves three axes.
+func kernelTransform(s *Scope, grid []int, batch, modes int) kernels.Transform {
+	if len(grid) > 2 {
+		return kernels.Transform{}
+	}
+	t := kernels.Transform{Columns: grid[0], Batch: batch}
+	if len(grid) == 2 {
+		t.Rows = grid[1]
+	}
 	tables := func(n, frequencies int, factor func(k int) float64, senses ...float64) *graph.Node {
 		var values []float64
 		for _, sense := range senses { // 0 is the cosine, and ±1 the sine with that sign

@@ -21,7 +21,7 @@ import (
 // a row for each node of each sample, in an order that no transform has to change.
 // Pointwise layers, such as [MLP], [LayerNorm] and [Dropout], apply to it as they are.
 type FourierFrame struct {
-	// Input is the batch, on a grid of one or two axes.
+	// Input is the batch, on a grid of one, two or three axes.
 	Input Input
 	// Padding is the number of zeros after each axis of the training grid, which keep
 	// the DFT from joining opposite edges. On another grid they span the same length.
@@ -123,7 +123,7 @@ func (f FourierFrame) intervals(n int) float64 {
 	return float64(max(n-1, 1))
 }
 
-// layout is the order of a field's rows: [padded columns, padded rows, batch].
+// layout is the order of a field's rows: the padded axes from last to first, then the batch.
 func (f FourierFrame) layout() []int {
 	if f.Padding < 0 {
 		Refuse("the padding is %d cells: it must be 0 or more", f.Padding)

@@ -141,7 +141,10 @@ func TestSpectralRefusesModesThatTheGridCannotHold(t *testing.T) {
 		{[]int{40, 16}, 32, "axis 1 of the grid (columns): its 16 points, padding included, hold at most 9"},
 		{[]int{15}, 9, "axis 0 of the grid: its 15 points, padding included, hold at most 8"},
 		{[]int{15}, 0, "0 modes"},
-		{[]int{4, 4, 4}, 1, "this one has 3"},
+		{[]int{5, 8, 8}, 3, "axis 0 of the grid: its 5 points, padding included, hold at most 2"},
+		{[]int{8, 7, 8}, 4, "axis 1 of the grid: its 7 points, padding included, hold at most 3"},
+		{[]int{8, 8, 5}, 4, "axis 2 of the grid: its 5 points, padding included, hold at most 3"},
+		{[]int{2, 2, 2, 2}, 1, "this one has 4"},
 	} {
 		_, err := inFloat64(t, func(s *blocks.Scope, _ *trace.Pass) []*graph.Node {
 			dims := slices.Concat([]int{1}, c.grid, []int{2})

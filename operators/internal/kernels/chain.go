@@ -28,6 +28,7 @@ type Step struct {
 	// Reference is the layer as a graph. It takes its weights from its argument.
 	Reference func(x *graph.Node, weights []*graph.Node) *graph.Node
 	Epsilon   float64
+	// Transform belongs to a Spectral step. Without one, the step is left to its Reference.
 	Transform Transform
 }
 
@@ -100,7 +101,7 @@ func (s Step) fits(x *graph.Node) bool {
 		w := s.Weights[0].Shape()
 		return w.Rank() == 2 && w.Dim(0) == widthOf(x) && w.Size() <= mostWeights
 	}
-	return s.Kind != Spectral || widthOf(x)*widthOf(x) <= mostWeights
+	return s.Kind != Spectral || s.Transform.Columns > 0 && widthOf(x)*widthOf(x) <= mostWeights
 }
 
 // Residual is x + y, in y's own kernel if that started from x.
