@@ -6,6 +6,8 @@ import (
 
 	"github.com/gomlx/gomlx/backends"
 	"github.com/gomlx/gomlx/pkg/core/graph"
+
+	"github.com/oplab/oplab/operators/internal/gradients"
 )
 
 // Convolution is a convolution with a bias, over a grid of any rank, with zeros
@@ -56,6 +58,45 @@ func (c Convolution) neighbours(x *graph.Node, axis int) *graph.Node {
 	}
 	groups := graph.Reshape(x, slices.Replace(slices.Clone(x.Shape().Dimensions), axis, axis+1, n/c.Stride, c.Stride)...)
 	return graph.Squeeze(graph.SliceAxis(groups, axis+1, graph.AxisElem(0)), axis+1)
+}
+
+// Stencil is the convolution of Convolution{}, 3 nodes wide along each axis, made quicker on a CPU.
+// It gathers neighbours along all axes but the first, and along that one it sums shifted products,
+// so its widest value is a third as wide. Its "weight" is [3, 3^(axes − 1)·inputs, outputs].
+func Stencil(s *Scope, x *graph.Node, outputs int) *graph.Node {
+	if x.Rank() < 3 {
+		Refuse("a stencil needs the shape [batch, grid…, channels], not %v", x.Shape().Dimensions)
+	}
+	for axis := x.Rank() - 2; axis > 1; axis-- {
+		x = gatherTaps(x, axis)
+	}
+	inputs := x.Shape().Dim(-1)
+	weight, bias := s.Weight("weight", FanIn(3*inputs), 3, inputs, outputs), s.Weight("bias", FanIn(3*inputs), outputs)
+	matrix := graph.Reshape(graph.Transpose(graph.Reverse(weight, 0), 0, 1), inputs, 3*outputs)
+	none := graph.ZerosLike(bias) // Only the middle tap is inside the grid at every node.
+	return sumTaps(affine(x, matrix, graph.Concatenate([]*graph.Node{none, bias, none}, 0)), 1)
+}
+
+// gatherTaps joins x[i − 1], x[i] and x[i + 1] along an axis as channels.
+func gatherTaps(x *graph.Node, axis int) *graph.Node {
+	x = gradients.Stored(x)
+	taps := graph.Concatenate([]*graph.Node{gradients.Stored(shift(x, axis, -1)), x, gradients.Stored(shift(x, axis, 1))}, -1)
+	return gradients.Custom(x, gradients.Stored(taps), func(v *graph.Node) *graph.Node { return sumTaps(v, axis) })
+}
+
+// sumTaps is a[i + 1] + b[i] + c[i − 1], for the thirds (a, b, c) of x's channels: the adjoint of gatherTaps.
+func sumTaps(x *graph.Node, axis int) *graph.Node {
+	x = gradients.Stored(x)
+	taps := graph.Split(x, -1, 3)
+	sum := graph.Add(graph.Add(shift(taps[0], axis, 1), taps[1]), shift(taps[2], axis, -1))
+	return gradients.Custom(x, gradients.Stored(sum), func(v *graph.Node) *graph.Node { return gatherTaps(v, axis) })
+}
+
+// shift is x[i + by] along an axis, and zero beyond its ends.
+func shift(x *graph.Node, axis, by int) *graph.Node {
+	padding := make([]backends.PadAxis, x.Rank())
+	padding[axis] = backends.PadAxis{Start: -by, End: by}
+	return graph.Pad(x, graph.ScalarZero(x.Graph(), x.DType()), padding...)
 }
 
 // GroupNorm normalises x [batch, grid…, channels] over the grid and each group of
