@@ -39,7 +39,7 @@ func onGradedMesh(i int) (x, y float64) {
 }
 
 func scatters() plotting.Grid {
-	return plotting.Grid{ ShareX: true, ShareY: true, ShareColor: true, Panels: []plotting.Figure{
+	return plotting.Grid{ShareX: true, ShareY: true, ShareColor: true, Panels: []plotting.Figure{
 		scattered("sensors", 10, false, atRandom()), scattered("dots", 2000, false, atRandom()),
 		scattered("annulus", 12*48, true, onRings), scattered("graded", 900, true, onGradedMesh),
 	}}
