@@ -25,9 +25,23 @@ func Predictions(run *Run, n int) kernelkit.View { return views.Predictions(run.
 
 // PredictionsOn shows the samples of a set with the run's predictions: curves on a 1D grid, with
 // an axis for each of several outputs; on a 2D grid, maps of input, prediction, truth and error, in a row
-// for each channel of the output.
+// for each channel of the output. Points are drawn as dots or triangles, and 3D fields by three planes through
+// the middle. Trajectories are rolled out: over space and time on a 1D grid, and otherwise to their last state.
 func PredictionsOn(run *Run, set dataset.Set, against Abscissa) kernelkit.View {
 	return views.PredictionsOn(run.inner(), set, against)
+}
+
+// RolloutErrors plots the error of each run's rollouts of its test trajectories against time, beside
+// that of persistence, which repeats the last state that the first run is given.
+func RolloutErrors(runs ...*Run) kernelkit.View {
+	return views.RolloutErrors(each(runs, (*Run).inner)...)
+}
+
+// RolloutAnimation shows a set's one trajectory beside the run's rollout from its first states, in up to 48 frames.
+//
+//	kernelkit.Show(lab.RolloutAnimation(run, test.Head(1)))
+func RolloutAnimation(run *Run, set dataset.Set) kernelkit.View {
+	return views.RolloutAnimation(run.inner(), set)
 }
 
 // Samples shows the inputs and targets of a small set of the experiment's problem.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
 	"gonum.org/v1/gonum/floats"
@@ -29,6 +30,9 @@ func EncoderAttention(ctx context.Context, network *fit.Network, set dataset.Set
 	model, ok := network.Model().(operators.Transformer)
 	if !ok {
 		return nil, fmt.Errorf("attention maps need an operators.Transformer, not %T", network.Model())
+	}
+	if slices.ContainsFunc(set.Points.Floats(), math.IsNaN) {
+		return nil, fmt.Errorf("some samples have fewer points than others: take one at a time, with only the points that it has")
 	}
 	all, err := network.Evaluate(ctx, set, func(s *blocks.Scope, in blocks.Input, _ *graph.Node) *graph.Node {
 		network.Forward(s, in)

@@ -89,6 +89,9 @@ func (c *Class) admitData(set dataset.Set) error {
 	if set.Targets.Len() == 0 {
 		return errors.New("the set has no targets, whose sizes decide the loss's Lipschitz constant")
 	}
+	if !set.Geometry().OnOneGrid() {
+		return errors.New("the bounds are for pairs of fields on one grid, with no missing values")
+	}
 	axes := len(set.Grid())
 	c.Doubling, c.Diameter = float64(2*axes), math.Sqrt(float64(2*axes))
 	channels, outputs := set.Inputs.Shape[axes+1], set.Targets.Shape[axes+1]

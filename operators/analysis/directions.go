@@ -47,6 +47,9 @@ func VariedDirections(train, set dataset.Set, sample int) (*Directions, error) {
 		if err := s.Check(); err != nil {
 			return nil, err
 		}
+		if !s.Geometry().OnOneGrid() {
+			return nil, fmt.Errorf("sensitivity needs pairs of fields on one mesh of times, with no missing values")
+		}
 		if shape := s.Inputs.Shape; len(shape) != 3 || shape[1] < 2 || shape[2] != 1 {
 			return nil, fmt.Errorf("the inputs have shape %v: sensitivity needs [samples, times, 1]", shape)
 		}

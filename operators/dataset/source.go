@@ -26,6 +26,11 @@ func (g Geometry) OutputGrid() []int {
 	return g.Grid
 }
 
+// OnOneGrid reports pairs of whole fields on one grid, which every analysis takes.
+func (g Geometry) OnOneGrid() bool {
+	return g.Grid != nil && g.TargetGrid == nil && g.Dimensions == 0 && g.Times == 0 && !g.Missing
+}
+
 // Values is about the number that one sample holds.
 func (g Geometry) Values() int {
 	if g.Times > 0 {

@@ -65,7 +65,7 @@ func (t *training) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	most, err := hold(d.GPU)
+	most, err := hold(d.Threads == 0)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package study
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -29,6 +30,9 @@ type Spectra struct {
 func (s Spectra) Subject() Subject { return s.subject }
 
 func MeasureSpectra(ctx context.Context, set dataset.Set, runs ...*Run) (Spectra, error) {
+	if set.Check() == nil && !set.Geometry().OnOneGrid() {
+		return Spectra{}, errors.New("spectra need pairs of fields on one grid, with no missing values")
+	}
 	predictions, err := PredictEach(ctx, set, runs)
 	if err != nil {
 		return Spectra{}, err

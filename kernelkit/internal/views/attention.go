@@ -88,7 +88,7 @@ func attentionOf(run *Run, set dataset.Set) ([]analysis.Attention, error) {
 
 // curvesOf draws each sample with its prediction, or nothing on a grid that is not 1D.
 func curvesOf(run *Run, set dataset.Set) ([]plotting.Figure, error) {
-	if len(set.Grid()) != 1 {
+	if g := set.Geometry(); len(g.Grid) != 1 || !g.OnOneGrid() {
 		return nil, nil
 	}
 	prediction, err := run.Predict(kernelkit.Context(), set)

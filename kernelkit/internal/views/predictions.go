@@ -3,12 +3,13 @@ package views
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/oplab/oplab/kernelkit"
 	"github.com/oplab/oplab/kernelkit/internal/catalogue"
+	"github.com/oplab/oplab/kernelkit/internal/runs"
+	"github.com/oplab/oplab/kernelkit/internal/samples"
 	"github.com/oplab/oplab/kernelkit/internal/spec"
 	"github.com/oplab/oplab/operators/dataset"
 	"github.com/oplab/oplab/plotting"
@@ -24,14 +25,21 @@ const (
 
 func Predictions(run *Run, n int) kernelkit.View {
 	return func() (any, error) {
-		test, err := run.Lab.TestSet(kernelkit.Context(), run.Experiment)
+		test, err := run.Lab.TestSource(kernelkit.Context(), run.Experiment)
 		if err != nil {
 			return nil, err
 		}
 		if n < 1 {
 			return nil, fmt.Errorf("cannot show %d predictions: ask for 1 or more", n)
 		}
-		return PredictionsOn(run, test.Head(n), Coordinates)()
+		few, err := samples.Head(test, min(n, mostDrawn+1))
+		if err != nil {
+			return nil, err
+		}
+		if few.Len() > mostDrawn {
+			return nil, tooMany(min(n, test.Len()))
+		}
+		return PredictionsOn(run, few, Coordinates)()
 	}
 }
 
@@ -40,15 +48,29 @@ func PredictionsOn(run *Run, set dataset.Set, against Abscissa) kernelkit.View {
 		if err := checkDrawable(set); err != nil {
 			return nil, err
 		}
-		prediction, err := run.Predict(kernelkit.Context(), set)
+		p, err := predicted(run, set, against)
 		if err != nil {
 			return nil, err
 		}
-		Warn(run, set)
-		grid := samplePanels{set, prediction, run.Experiment.Problem.Labels(), against}.grid()
-		grid.Title = catalogue.Title(run.Experiment)
+		grid := p.grid()
+		grid.Title = catalogue.Title(run.Experiment) + p.note
 		return grid, nil
 	}
+}
+
+// predicted is the panels of a set with a run's predictions, or with its rollouts.
+func predicted(run *Run, set dataset.Set, against Abscissa) (p samplePanels, err error) {
+	history := 0
+	if set.States.Len() > 0 {
+		p.prediction, history, err = rollOut(run, set)
+	} else if p.prediction, err = run.Predict(kernelkit.Context(), set); err == nil {
+		Warn(run, set)
+	}
+	if err != nil {
+		return p, err
+	}
+	p.set, p.labels, p.against = set, run.Experiment.Problem.Labels(), against
+	return p.unrolled(history), nil
 }
 
 func Samples(e spec.Experiment, set dataset.Set, against Abscissa) kernelkit.View {
@@ -56,21 +78,28 @@ func Samples(e spec.Experiment, set dataset.Set, against Abscissa) kernelkit.Vie
 		if err := errors.Join(e.Check(), checkDrawable(set)); err != nil {
 			return nil, err
 		}
-		grid := samplePanels{set: set, labels: e.Problem.Labels(), against: against}.grid()
-		grid.Title = fmt.Sprintf("Samples of %s (%s)", catalogue.ProblemName(e), e.Preset)
+		p := samplePanels{set: set, labels: e.Problem.Labels(), against: against}.unrolled(1)
+		grid := p.grid()
+		grid.Title = fmt.Sprintf("Samples of %s (%s)%s", catalogue.ProblemName(e), e.Preset, p.note)
 		return grid, nil
 	}
 }
 
+const mostDrawn = 32
+
+func tooMany(count int) error {
+	return fmt.Errorf("%d samples are too many for one figure: choose up to %d with Head or Pick", count, mostDrawn)
+}
+
 func checkDrawable(set dataset.Set) error {
-	const most = 32
+	g := set.Geometry()
 	switch err := set.Check(); {
 	case err != nil:
 		return err
-	case set.Len() > most:
-		return fmt.Errorf("%d samples are too many for one figure: choose up to %d with Head or Pick", set.Len(), most)
-	case len(set.Grid()) > 2:
-		return fmt.Errorf("a grid %v cannot be drawn: it must have 1 or 2 axes", set.Grid())
+	case set.Len() > mostDrawn:
+		return tooMany(set.Len())
+	case max(len(g.Grid), len(g.TargetGrid), g.Dimensions, g.TargetDimensions) > 3:
+		return fmt.Errorf("a field on %d axes cannot be drawn: it must have 1 to 3", max(len(g.Grid), len(g.TargetGrid), g.Dimensions, g.TargetDimensions))
 	}
 	return nil
 }
@@ -81,16 +110,26 @@ type samplePanels struct {
 	prediction dataset.Array
 	labels     spec.Labels
 	against    Abscissa
+	// Pictures of trajectories have a note for their title. Over time they show no inputs, and their first states were given.
+	note     string
+	noInputs bool
+	given    int
+}
+
+// onOneLine reports inputs and outputs on one 1D grid.
+func (p samplePanels) onOneLine() bool {
+	g := p.set.Geometry()
+	return len(g.Grid) == 1 && g.Dimensions == 0 && g.TargetGrid == nil && (p.prediction.Len() == 0 || slices.Equal(p.prediction.Shape[1:len(p.prediction.Shape)-1], g.Grid))
 }
 
 func (p samplePanels) grid() plotting.Grid {
 	grid := plotting.Grid{ShareX: true, ShareY: true, ShareColor: true}
-	if len(p.set.Grid()) == 1 && p.needsRows() {
+	if p.onOneLine() && p.needsRows() {
 		grid.Panels, grid.Cols = p.channelRows()
 		return grid
 	}
 	for i := range p.set.Len() {
-		if len(p.set.Grid()) == 1 {
+		if p.onOneLine() {
 			grid.Panels = append(grid.Panels, p.curves(i))
 			continue
 		}
@@ -125,14 +164,17 @@ func paramsText(set dataset.Set, sample int, labels spec.Labels) string {
 func (p samplePanels) caption(i int) string {
 	text := paramsText(p.set, i, p.labels)
 	if p.prediction.Len() > 0 && p.set.Targets.Len() > 0 {
-		text += fmt.Sprintf("\nerror %.1e", relativeError(p.prediction, p.set, i))
+		skipped := p.given * len(p.prediction.At(i, 0).Values)
+		later := func(a dataset.Array) dataset.Array {
+			return dataset.Array{Shape: a.Shape, Values: a.At(i).Values[skipped:]}
+		}
+		text += fmt.Sprintf("\nerror %.1e", runs.RelativeError(later(p.prediction), later(p.set.Targets)))
 	}
 	return text
 }
 
 func relativeError(prediction dataset.Array, set dataset.Set, sample int) float64 {
-	truth := set.Targets.At(sample).Floats()
-	return floats.Distance(prediction.At(sample).Floats(), truth, 2) / floats.Norm(truth, 2)
+	return runs.RelativeError(prediction.At(sample), set.Targets.At(sample))
 }
 
 func (p samplePanels) axis(i, axis int) (plotting.Axis, []float64) {

@@ -9,44 +9,75 @@ import (
 	"github.com/oplab/oplab/plotting"
 )
 
-// maps are the rows of panels for one sample on a 2D grid. With predictions, each
-// channel of the output has a row, and the inputs stand in the first.
+// mostInputs bounds the input channels that are drawn beside outputs of another form.
+const mostInputs = 4
+
+// maps are the rows of panels for one sample, unless all of it lies on one line. With predictions, each channel
+// of the output has a row, and the inputs stand in the first. In 3D there are such rows for each of three planes.
 func (p samplePanels) maps(i int) (rows [][]plotting.Figure) {
-	var row []plotting.Figure
-	add := func(title string, z dataset.Array, scale plotting.ColorScale) {
-		row = append(row, p.heatmap(i, title, z, scale))
+	from, to, inputs := p.inputSite(i), p.outputSite(i), channels(p.set.Inputs)
+	if g := p.set.Geometry(); p.noInputs {
+		inputs = 0
+	} else if !g.OnOneGrid() || len(g.Grid) == 3 {
+		inputs = min(inputs, mostInputs)
 	}
-	for c := range channels(p.set.Inputs) {
-		add("input", p.set.Inputs.At(i).Channel(c), plotting.ColorScale{Label: label(p.labels.Inputs, c, "input")})
-	}
-	predicted, known := p.prediction.Len() > 0, p.set.Targets.Len() > 0
-	for c := range max(channels(p.prediction), channels(p.set.Targets)) {
-		if c > 0 && predicted && known {
-			rows, row = append(rows, row), make([]plotting.Figure, channels(p.set.Inputs))
+	compared := p.prediction.Len() > 0 && p.set.Targets.Len() > 0
+	for plane := range to.planes() {
+		row := make([]plotting.Figure, inputs)
+		for c := 0; c < inputs && plane < from.planes(); c++ {
+			row[c] = from.panel("input", p.set.Inputs.At(i).Channel(c), plotting.ColorScale{Label: label(p.labels.Inputs, c, "input")}, plane)
 		}
-		scale := p.targetScale(c)
-		if predicted {
-			add("prediction", p.prediction.At(i).Channel(c), scale)
-		}
-		if known {
-			add("truth", p.set.Targets.At(i).Channel(c), scale)
-		}
-		if predicted && known {
-			difference := p.prediction.At(i).Channel(c)
-			for at, truth := range p.set.Targets.At(i).Channel(c).Values {
-				difference.Values[at] = max(difference.Values[at]-truth, truth-difference.Values[at])
+		for c := range max(channels(p.prediction), channels(p.set.Targets)) {
+			if c > 0 && compared {
+				rows, row = append(rows, row), make([]plotting.Figure, inputs)
 			}
-			add("error", difference, plotting.ColorScale{Label: p.errorLabel(c), Map: plotting.Magma})
+			row = append(row, p.outputs(to, i, c, plane)...)
 		}
+		rows = append(rows, row)
 	}
-	return append(rows, row)
+	return rows
 }
 
-// heatmap draws a field on the grid of sample i. Under a depth axis, both axes are lengths, and are drawn alike.
-func (p samplePanels) heatmap(i int, title string, z dataset.Array, scale plotting.ColorScale) plotting.Heatmap {
-	vertical, ys := p.axis(i, 0)
-	horizontal, xs := p.axis(i, 1)
-	return plotting.Heatmap{Title: title, X: horizontal, Y: vertical, Xs: xs, Ys: ys, Z: z.Rows(), Color: scale, Equal: p.labels.Downwards}
+// outputs are the panels of one channel: prediction, truth and error, or on a line one with both curves.
+func (p samplePanels) outputs(at site, i, c, plane int) (panels []plotting.Figure) {
+	var prediction, truth dataset.Array
+	if p.prediction.Len() > 0 {
+		prediction = p.prediction.At(i).Channel(c)
+	}
+	if p.set.Targets.Len() > 0 {
+		truth = p.set.Targets.At(i).Channel(c)
+	}
+	scale := p.targetScale(c)
+	if len(at.axes) == 1 {
+		curves := at.curves(truth, prediction)
+		curves.Title, curves.Y.Label = "output", scale.Label
+		return []plotting.Figure{curves}
+	}
+	if prediction.Len() > 0 {
+		panels = append(panels, at.panel("prediction", prediction, scale, plane))
+	}
+	if truth.Len() > 0 {
+		panels = append(panels, at.panel("truth", truth, scale, plane))
+	}
+	if len(panels) == 2 {
+		for node, u := range truth.Values {
+			prediction.Values[node] = max(prediction.Values[node]-u, u-prediction.Values[node])
+		}
+		panels = append(panels, at.panel("error", prediction, plotting.ColorScale{Label: p.errorLabel(c), Map: plotting.Magma}, plane))
+	}
+	return panels
+}
+
+// curves draws a truth and a prediction on a line. Either may be empty.
+func (s site) curves(truth, prediction dataset.Array) plotting.Lines {
+	panel := plotting.Lines{X: s.axes[0]}
+	if truth.Len() > 0 {
+		panel.Series = append(panel.Series, s.series(truth, plotting.Series{Label: "truth", Color: plotting.Green, Width: 2.4}))
+	}
+	if prediction.Len() > 0 {
+		panel.Series = append(panel.Series, s.series(prediction, plotting.Series{Label: "predicted", Color: plotting.Red, Style: plotting.Dashed}))
+	}
+	return panel
 }
 
 // targetScale colours one channel of the output. A field that swings about zero gets
@@ -57,7 +88,10 @@ func (p samplePanels) targetScale(c int) plotting.ColorScale {
 	if fields.Len() == 0 {
 		fields = p.prediction
 	}
-	values := fields.Channel(c).Floats()
+	values := known(fields.Channel(c).Floats())
+	if len(values) == 0 {
+		return scale
+	}
 	slices.Sort(values)
 	outliers := len(values) / 200
 	low, high := values[outliers], values[len(values)-1-outliers]

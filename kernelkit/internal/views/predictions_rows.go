@@ -2,11 +2,9 @@ package views
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/oplab/oplab/kernelkit/internal/runs"
 	"github.com/oplab/oplab/operators/dataset"
 	"github.com/oplab/oplab/plotting"
 )
@@ -21,7 +19,7 @@ func (p samplePanels) needsRows() bool {
 	if channels(outputs) != 1 {
 		return channels(outputs) > 1
 	}
-	peak := func(a dataset.Array) float64 { return floats.Norm(a.Floats(), math.Inf(1)) }
+	peak := func(a dataset.Array) float64 { return largest(a.Floats()) }
 	return peak(p.set.Inputs) > apart*peak(outputs) || peak(outputs) > apart*peak(p.set.Inputs)
 }
 
@@ -59,8 +57,8 @@ func (p samplePanels) channelPanel(i, c int) plotting.Lines {
 	if p.prediction.Len() > 0 {
 		panel.Series = append(panel.Series, plotting.Series{Label: "predicted", X: x, Y: p.prediction.At(i).Channel(c).Floats(), Color: plotting.Red, Style: plotting.Dashed})
 	}
-	if s := panel.Series; len(s) == 2 && floats.Norm(s[0].Y, 2) > 0 {
-		panel.Title = fmt.Sprintf("error %.1e", floats.Distance(s[1].Y, s[0].Y, 2)/floats.Norm(s[0].Y, 2))
+	if s := panel.Series; len(s) == 2 && largest(s[0].Y) > 0 {
+		panel.Title = fmt.Sprintf("error %.1e", runs.RelativeError(dataset.NewArray(s[1].Y, len(x), 1), dataset.NewArray(s[0].Y, len(x), 1)))
 	}
 	return panel
 }

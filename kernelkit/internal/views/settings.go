@@ -74,11 +74,11 @@ func settingsOf(part any, defaults bool) (settings []entry) {
 
 // recipeSettings gives the phases' values in turn, or once where they agree.
 func recipeSettings(e spec.Experiment) (settings []entry) {
-	names := []string{"Optimizer", "Rate", "Schedule", "Steps", "Batch", "Loss"}
+	names := []string{"Optimizer", "Rate", "Schedule", "Steps", "Batch", "Horizon", "Loss"}
 	values := make([][]string, len(names))
 	for _, phase := range e.Recipe {
 		phase = blocks.Defaults(phase)
-		for i, value := range []any{partText(phase.Optimizer), phase.Rate, partText(phase.Schedule), phase.Steps, phase.Batch, partText(phase.Loss)} {
+		for i, value := range []any{partText(phase.Optimizer), phase.Rate, partText(phase.Schedule), phase.Steps, phase.Batch, phase.Horizon, partText(phase.Loss)} {
 			values[i] = append(values[i], fmt.Sprint(value))
 		}
 	}
@@ -86,9 +86,12 @@ func recipeSettings(e spec.Experiment) (settings []entry) {
 		if agreed := slices.Compact(slices.Clone(values[i])); len(agreed) == 1 && name != "Steps" {
 			values[i] = agreed
 		}
-		if text := strings.Join(values[i], "; then "); name != "Loss" || text != "RelativeL2" && text != "" {
+		if text := strings.Join(values[i], "; then "); text != map[string]string{"Loss": "RelativeL2", "Horizon": "1"}[name] && text != "" {
 			settings = append(settings, entry{name, text})
 		}
+	}
+	if e.History > 1 {
+		settings = append(settings, entry{"History", fmt.Sprint(e.History)})
 	}
 	return settings
 }

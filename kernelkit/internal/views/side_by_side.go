@@ -4,8 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
+	"strings"
 
 	"github.com/oplab/oplab/kernelkit"
 	"github.com/oplab/oplab/kernelkit/internal/catalogue"
@@ -23,17 +22,34 @@ func SideBySide(set dataset.Set, channel int, runs ...*Run) kernelkit.View {
 		if err := checkDrawable(set); err != nil {
 			return nil, err
 		}
-		predictions, err := study.PredictEach(kernelkit.Context(), set, runs)
+		s, err := besideEachOther(set, runs)
 		if err != nil {
 			return nil, err
 		}
-		e := runs[0].Experiment
-		s := sideBySide{samplePanels: samplePanels{set: set, labels: e.Problem.Labels()}, names: study.SubjectOf(runs).Names, predictions: predictions}
 		for i := range set.Len() {
 			s.rows = append(s.rows, paramsText(set, i, s.labels))
 		}
-		return s.view(onProblem("Predictions", e), channel)
+		return s.view(onProblem("Predictions", runs[0].Experiment)+s.note, channel)
 	}
+}
+
+func besideEachOther(set dataset.Set, runs []*Run) (s sideBySide, err error) {
+	if set.States.Len() == 0 || len(runs) == 0 || slices.Contains(runs, nil) {
+		if s.predictions, err = study.PredictEach(kernelkit.Context(), set, runs); err == nil {
+			s.samplePanels, s.names = samplePanels{set: set, labels: runs[0].Experiment.Problem.Labels()}, study.SubjectOf(runs).Names
+		}
+		return s, err
+	}
+	for _, run := range slices.Backward(runs) {
+		if s.samplePanels, err = predicted(run, set, Coordinates); err != nil {
+			return s, err
+		}
+		s.predictions = slices.Insert(s.predictions, 0, s.prediction)
+	}
+	for _, name := range rolloutNames(runs) {
+		s.names = append(s.names, strings.Replace(name, ", ", "\n", 1))
+	}
+	return s, nil
 }
 
 // onProblem completes a title with an experiment's name and preset.
@@ -72,7 +88,7 @@ func (s sideBySide) peak(sample, channel int) (peak float64) {
 		}
 		return peak
 	}
-	return floats.Norm(truth.Channel(channel).Floats(), math.Inf(1))
+	return largest(truth.Channel(channel).Floats())
 }
 
 // logError is log₁₀(|û − u|/max|u|), and no less than the precision of float32.
@@ -88,14 +104,14 @@ func (s sideBySide) logError(run, sample, channel int) dataset.Array {
 const logErrorLabel = "log_{10} error/peak"
 
 func (s sideBySide) grid() plotting.Grid {
-	if len(s.set.Grid()) == 1 {
+	if len(s.outputSite(0).axes) == 1 {
 		return s.curveGrid()
 	}
 	var logErrors []float64
 	for _, c := range s.shown {
 		for i := range s.set.Len() {
 			for run := range s.names {
-				logErrors = append(logErrors, s.logError(run, i, c).Floats()...)
+				logErrors = append(logErrors, known(s.logError(run, i, c).Floats())...)
 			}
 		}
 	}
@@ -119,8 +135,12 @@ func (s sideBySide) grid() plotting.Grid {
 // mapRows is the row of fields and the row of errors for one channel of one sample.
 // To save room, only the inputs and the last row have numbers on an axis.
 func (s sideBySide) mapRows(i, c int, errorScale plotting.ColorScale) []plotting.Figure {
-	panel := func(title string, z dataset.Array, scale plotting.ColorScale, showX, showY bool) plotting.Heatmap {
-		h := s.heatmap(i, title, z, scale)
+	draw := func(at site, title string, z dataset.Array, scale plotting.ColorScale, showX, showY bool) plotting.Figure {
+		figure := at.panel(title, z, scale, 0)
+		h, isMap := figure.(plotting.Heatmap)
+		if !isMap {
+			return figure
+		}
 		if !showX {
 			h.X = plotting.Axis{Hide: true}
 		}
@@ -129,16 +149,19 @@ func (s sideBySide) mapRows(i, c int, errorScale plotting.ColorScale) []plotting
 		}
 		return h
 	}
+	panel := func(title string, z dataset.Array, scale plotting.ColorScale, showX bool) plotting.Figure {
+		return draw(s.outputSite(i), title, z, scale, showX, false)
+	}
 	scale, last := s.targetScale(c), i == s.set.Len()-1 && c == s.shown[len(s.shown)-1]
-	fields := []plotting.Figure{nil, panel("reference", s.set.Targets.At(i).Channel(c), scale, false, false)}
-	if c == s.shown[0] {
-		fields[0] = panel("input", s.set.Inputs.At(i).Channel(0), plotting.ColorScale{Label: label(s.labels.Inputs, 0, "input")}, false, true)
+	fields := []plotting.Figure{nil, panel("reference", s.set.Targets.At(i).Channel(c), scale, false)}
+	if c == s.shown[0] && s.set.Inputs.Len() > 0 && !s.noInputs {
+		fields[0] = draw(s.inputSite(i), "input", s.set.Inputs.At(i).Channel(0), plotting.ColorScale{Label: label(s.labels.Inputs, 0, "input")}, false, true)
 	}
 	misses := []plotting.Figure{nil, nil}
 	for run, name := range s.names {
 		whole := fmt.Sprintf("error %#.2g", relativeError(s.predictions[run], s.set, i))
-		fields = append(fields, panel(name, s.predictions[run].At(i).Channel(c), scale, false, false))
-		misses = append(misses, panel(whole, s.logError(run, i, c), errorScale, last, false))
+		fields = append(fields, panel(name, s.predictions[run].At(i).Channel(c), scale, false))
+		misses = append(misses, panel(whole, s.logError(run, i, c), errorScale, last))
 	}
 	return append(fields, misses...)
 }
@@ -147,18 +170,23 @@ func (s sideBySide) mapRows(i, c int, errorScale plotting.ColorScale) []plotting
 func (s sideBySide) curveGrid() plotting.Grid {
 	grid := plotting.Grid{Cols: 3, ShareX: true, ShareY: true}
 	for i := range s.set.Len() {
-		axis, x := s.axis(i, 0)
+		at := s.outputSite(i)
 		panel := func(y string, series ...plotting.Series) plotting.Lines {
-			return plotting.Lines{X: axis, Y: plotting.Axis{Label: y}, Series: series}
+			return plotting.Lines{X: at.axes[0], Y: plotting.Axis{Label: y}, Series: series}
 		}
 		for _, c := range s.shown {
-			input := panel(label(s.labels.Inputs, 0, "input"), plotting.Series{X: x, Y: s.set.Inputs.At(i).Channel(0).Floats(), Color: plotting.Black})
+			var input plotting.Figure
+			if name := label(s.labels.Inputs, 0, "input"); s.onOneLine() {
+				input = panel(name, at.series(s.set.Inputs.At(i).Channel(0), plotting.Series{Color: plotting.Black}))
+			} else if s.set.Inputs.Len() > 0 {
+				input = s.inputSite(i).panel("", s.set.Inputs.At(i).Channel(0), plotting.ColorScale{Label: name}, 0)
+			}
 			outputs := panel(label(s.labels.Targets, c, "output"),
-				plotting.Series{Label: "reference", X: x, Y: s.set.Targets.At(i).Channel(c).Floats(), Color: plotting.Black, Width: 2.4})
+				at.series(s.set.Targets.At(i).Channel(c), plotting.Series{Label: "reference", Color: plotting.Black, Width: 2.4}))
 			misses := panel(logErrorLabel)
 			for run, name := range s.names {
-				outputs.Series = append(outputs.Series, runSeries(run, name, x, s.predictions[run].At(i).Channel(c).Floats()))
-				misses.Series = append(misses.Series, runSeries(run, name, x, s.logError(run, i, c).Floats()))
+				outputs.Series = append(outputs.Series, at.series(s.predictions[run].At(i).Channel(c), runSeries(run, name, nil, nil)))
+				misses.Series = append(misses.Series, at.series(s.logError(run, i, c), runSeries(run, name, nil, nil)))
 			}
 			grid.Panels, grid.RowLabels = append(grid.Panels, input, outputs, misses), append(grid.RowLabels, s.rows[i])
 		}

@@ -28,17 +28,18 @@ func newSweep(a *app) *cobra.Command {
 	var dryRun, detach, status bool
 	var export, out string
 	cmd := &cobra.Command{
-		Use:   "sweep {thesis | paper | EXPERIMENT...}",
+		Use:   "sweep {thesis | paper | EXPERIMENT... | --inputs FILE --targets FILE | --trajectories FILE}",
 		Short: "Train a grid of runs, on this machine's GPUs or cores, or on Slurm",
 		Long: "Train every combination of the values that the flags list, each run in a process of its own.\n" +
 			"The sweeps thesis and paper make what those documents' figures need. Repeated, a sweep does only what is missing.\n\n" +
 			"Experiments: " + strings.Join(experiment.Names(), ", "),
 		Example: "  oplab sweep smooth-1 lif-2 --model transformer,fno --seed 0-2\n" +
 			"  oplab sweep helmholtz-7 --width 16,32 --set Model.Modes=4,8 --dry-run\n" +
+			"  oplab sweep --trajectories flow.npy --history 1,2,4 --model fno,unet\n" +
 			"  oplab sweep paper --preset paper --slurm --partition gpu --gpus 1 --time 4h --memory 48G\n" +
 			"  oplab sweep paper --preset paper --export results   # then: oplab runs import results/*",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := f.sweep(args)
+			s, err := f.sweep(cmd, args)
 			if err != nil {
 				return err
 			}

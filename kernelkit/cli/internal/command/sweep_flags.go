@@ -21,6 +21,7 @@ import (
 // sweepFlags say what to sweep, and where.
 type sweepFlags struct {
 	preset            string
+	files             fileFlags
 	experiments, sets []string
 	landscapes        bool
 	jobs, threads     int
@@ -41,11 +42,14 @@ func (f *sweepFlags) declare(cmd *cobra.Command) {
 		{"width", "a `list` of the model's widths; unlike train's, it sets every stage of sfno-eps2"},
 		{"rate", "a `list` of peak learning rates, for every phase; train's sets only the first, as --set Recipe.0.Rate does"},
 		{"steps", "a `list` of numbers of training steps"},
+		{"history", "for trajectories, a `list` of the numbers of states that the model is given"},
+		{"horizon", "and a `list` of those that the loss is unrolled through"},
 		{"samples", "a `list` of numbers of training draws"},
 	} {
 		flags.Func(axis[0], axis[1], func(list string) error { f.sets = append(f.sets, axis[0]+"="+list); return nil })
 	}
 	flags.Func("set", "any other setting as `PATH=LIST`, such as Model.Layers=2,4; repeat it for more", func(set string) error { f.sets = append(f.sets, set); return nil })
+	f.files.declare(cmd)
 	flags.BoolVar(&f.landscapes, "landscapes", false, "keep each run's path, and measure its principal and random landscapes")
 	flags.IntVar(&f.jobs, "jobs", 0, "how many jobs work at once (default: one for each GPU, or as many as the cores allow)")
 	flags.IntVar(&f.threads, "threads", 0, "the cores of each job (default: OPLAB_THREADS, else an even share, or 4 on Slurm)")
@@ -59,8 +63,8 @@ func (f *sweepFlags) declare(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.slurm.Options, "sbatch", nil, "another `option` for sbatch, such as --sbatch=--account=NAME; repeat it for more")
 }
 
-func (f *sweepFlags) sweep(args []string) (s lab.Sweep, err error) {
-	if s, err = f.runs(append(args, f.experiments...)); err != nil {
+func (f *sweepFlags) sweep(cmd *cobra.Command, args []string) (s lab.Sweep, err error) {
+	if s, err = f.runs(cmd, append(args, f.experiments...)); err != nil {
 		return s, err
 	}
 	if f.slurm.Time, err = parseLimit(f.time); err != nil {
@@ -74,11 +78,11 @@ func (f *sweepFlags) sweep(args []string) (s lab.Sweep, err error) {
 	return s, nil
 }
 
-func (f *sweepFlags) runs(names []string) (s lab.Sweep, err error) {
+func (f *sweepFlags) runs(cmd *cobra.Command, names []string) (s lab.Sweep, err error) {
 	preset := experiment.Preset(f.preset)
 	switch named := slices.ContainsFunc(names, func(name string) bool { return slices.Contains(experiment.Sweeps(), name) }); {
-	case len(names) == 0:
-		return s, fmt.Errorf("name a sweep (%s) or experiments (%s)", strings.Join(experiment.Sweeps(), ", "), strings.Join(experiment.Names(), ", "))
+	case (len(names) > 0) == f.files.given():
+		return s, fmt.Errorf("name a sweep (%s) or experiments (%s), or else your files, as for train", strings.Join(experiment.Sweeps(), ", "), strings.Join(experiment.Names(), ", "))
 	case named && (len(names) > 1 || len(f.sets) > 0 || f.landscapes):
 		return s, errors.New("a named sweep is fixed, and stands alone: name experiments instead to choose the settings")
 	case named:
@@ -94,7 +98,13 @@ func (f *sweepFlags) runs(names []string) (s lab.Sweep, err error) {
 		return s, err
 	}
 	for _, name := range names {
-		s.Variants = append(s.Variants, experiment.Named(name, preset).Vary(grid)...)
+		e := experiment.Named(name, preset)
+		if f.files.given() {
+			if e, err = f.files.experiment(cmd, preset); err != nil {
+				return s, err
+			}
+		}
+		s.Variants = append(s.Variants, e.Vary(grid)...)
 	}
 	for i, v := range s.Variants {
 		if f.landscapes && !spec.IsBaseline(v.Experiment.Model) {
