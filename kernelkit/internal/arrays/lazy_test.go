@@ -104,6 +104,8 @@ func TestSlicesStacksAndSlabsAgreeWithNumPy(t *testing.T) {
 	if regroupings == 0 {
 		t.Error("no case needed a temporary copy")
 	}
+	_, err := Read(t.Context(), dir+"/groups.h5:else*", nil)
+	wantError(t, err, `"elsewhere"`, "links to v73.mat")
 
 	t.Run("Direct", func(t *testing.T) {
 		for spec, want := range map[string][3]bool{

@@ -170,13 +170,16 @@ def list_hdf5(path: str, matlab: bool = False) -> list[Listed]:
     import h5py
 
     file = h5py.File(path, "r", locking=False)
+    cache = file.id.get_mdc_config()
+    cache.max_size = cache.initial_size  # or with many data sets it grows to hundreds of MB
+    file.id.set_mdc_config(cache)
     found: list[Listed] = []
 
-    def visit(name: str, link: Any) -> None:
+    def visit(name: str) -> None:
         if matlab and (name.startswith("#") or "MATLAB_sparse" in parent(name).attrs):
             return
-        if isinstance(link, h5py.ExternalLink):
-            found.append(Listed(name, error=f"it links to {link.filename}: read that"))
+        if file.id.links.get_info(name.encode()).type == h5py.h5l.TYPE_EXTERNAL:
+            found.append(Listed(name, error=f"it links to {file.get(name, getlink=True).filename}: read that"))
             return
         item = file.get(name)
         if matlab and item is not None and "MATLAB_sparse" in item.attrs:
@@ -200,7 +203,7 @@ def list_hdf5(path: str, matlab: bool = False) -> list[Listed]:
     def parent(name: str) -> Any:
         return file[name.rpartition("/")[0] or "/"]
 
-    file.visititems_links(visit)
+    file.visit_links(visit)  # visititems_links looks up each part of each name
     return found
 
 

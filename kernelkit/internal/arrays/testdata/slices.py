@@ -84,6 +84,7 @@ with h5py.File("groups.h5", "w", userblock_size=512) as h5:
         h5.create_dataset(name, data=values, compression="gzip" if name.startswith("mesh") and i % 2 else None)
     h5["big-endian"], h5["bool"] = x.astype(">i4"), x % 3 == 0
     h5.create_dataset("chunked", data=large, chunks=(13, 2, 50), compression="gzip")
+    h5["elsewhere"] = h5py.ExternalLink("v73.mat", "x")
     h5.create_dataset("unwritten", (3, 5), "f4", fillvalue=7)
     shifted = h5py.h5t.STD_I32LE.copy()  # its bytes are not NumPy's
     shifted.set_precision(16)
