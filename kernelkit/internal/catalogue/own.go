@@ -7,7 +7,6 @@ import (
 	"github.com/oplab/oplab/kernelkit/internal/samples"
 	"github.com/oplab/oplab/kernelkit/internal/spec"
 	"github.com/oplab/oplab/operators"
-	"github.com/oplab/oplab/operators/fit"
 )
 
 const (
@@ -59,16 +58,18 @@ func suit(e spec.Experiment, p datafiles.OwnProblem) spec.Experiment {
 			phase.Queries = 1024
 		}
 		e.Model = model
+	case operators.UNet:
+		if len(grid) == 3 {
+			phase.Batch = min(phase.Batch, 4)
+		}
 	case operators.DeepONet:
 		if p.Grid == nil {
 			model.Sensors = 1
 		}
 		e.Model = model
 	}
-	if form.Times > 0 {
-		e.Recipe = trajectoryRecipe(*phase)
+	if form.Times > 0 && samples.Size(grid) <= fewSensors { // windows are many, and these are cheap
+		phase.Batch, phase.Rate = 64, 1e-2
 	}
 	return e
 }
-
-func trajectoryRecipe(phase fit.Phase) fit.Recipe { return fit.Recipe{phase} }

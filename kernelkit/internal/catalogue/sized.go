@@ -22,6 +22,9 @@ func sizedFor(grid []int, name string, width, modes int, phase fit.Phase) (opera
 		phase.Queries = 1024
 		return operators.Transformer{Tokens: []int{min(grid[0], 32), min(grid[1], 32)}}, fit.Recipe{phase}
 	}
+	if name == "unet" { // a step costs about what the FNO's does
+		return operators.UNet{Width: max(size.width/2, 1)}, fit.Recipe{phase}
+	}
 	return size.model(name), fit.Recipe{phase}
 }
 

@@ -43,9 +43,10 @@ var layers = []layer{
 	{"~keep", []string{"~setting", "~store"}},
 	{"kernelkit", []string{"plotting", "~display", "~keep", "~setting", "~store", disk}},
 	{"~spec", and(models, "~setting")},
+	{"~samples", and(models, "~spec")},
 	{"~problems", and(specs, "solvers/...")},
-	{"~datafiles", and(specs, "~arrays")},
-	{"~datastore", and(specs, "~problems", "~store")},
+	{"~datafiles", and(specs, "~arrays", disk)},
+	{"~datastore", and(specs, "~datafiles", "~problems", "~store")},
 	{"~catalogue", and(specs, "~problems", "~datafiles", "solvers/...", disk)},
 	{"~runs", append([]string{"operators/device"}, and(specs, "~datastore", "~store")...)},
 	{"~study", and(specs, "~runs", "~problems", "~catalogue", "~store", "solvers/...")},
@@ -65,7 +66,7 @@ const disk = "operators/device/disk"
 
 var (
 	models = []string{"!operators/device", "operators/..."}
-	specs  = and(models, "~setting", "~spec")
+	specs  = and(models, "~setting", "~spec", "~samples")
 )
 
 func and(list []string, more ...string) []string { return slices.Concat(list, more) }
