@@ -30,6 +30,7 @@ func TestOutputsMoveOnlyWithTheRevision(t *testing.T) {
 		{operators.DeepONet{Basis: 8, Width: 8, Layers: 1}, 1, -0.69910},
 		{operators.TwoStepDeepONet{Basis: 8, Width: 8, Layers: 1}, 1, -0.69431},
 		{operators.DiTTO{Width: 4, Levels: []int{1}, Heads: 1, HeadWidth: 2, Groups: 1}, 1, -0.70649},
+		{operators.Transolver{Width: 8, Layers: 1, Slices: 3}, 1, -0.76973},
 		{operators.UNet{Width: 4}, 1, -0.69918},
 		{operators.Memory{Filters: 8, Width: 8, Layers: 1}, 1, -0.68299},
 		{operators.FNO{Width: 8, Modes: 3, Blocks: 2}, 1, 0.70370},

@@ -39,6 +39,8 @@ type Files struct {
 	Mask string
 }
 
+const maskAdvice = ", unless NaN marks missing ones (--mask nan)"
+
 // ParseMask reports whether values may be missing.
 func ParseMask(mask string) (bool, error) {
 	if mask != "" && !strings.EqualFold(mask, "nan") {
@@ -138,16 +140,15 @@ func (p *OwnProblem) read(ctx context.Context, f Files) (samples.Far, error) {
 	if doubt != "" {
 		fmt.Fprintln(os.Stderr, "Warning: the", doubt)
 	}
-	const advice = ", unless the mask is nan"
 	if out == nil {
 		p.InputLayout, p.TargetLayout, p.ComplexTargets = found[0].Layout, found[0].Layout, in.isComplex()
-		g.field(samples.States, in, p.InputLayout, samples.Points, rules{role: "trajectories", advice: advice, nonZero: true, from: 1})
+		g.field(samples.States, in, p.InputLayout, samples.Points, rules{role: "trajectories", advice: maskAdvice, nonZero: true, from: 1})
 	} else {
 		if p.TargetLayout, p.ComplexTargets = found[len(found)-1].Layout, out.isComplex(); in != nil {
 			p.InputLayout = found[0].Layout
 		}
-		g.field(samples.Inputs, in, p.InputLayout, samples.Points, rules{role: "inputs", advice: advice})
-		g.field(samples.Targets, out, p.TargetLayout, targetsAt, rules{role: "targets", advice: advice, nonZero: true})
+		g.field(samples.Inputs, in, p.InputLayout, samples.Points, rules{role: "inputs", advice: maskAdvice})
+		g.field(samples.Targets, out, p.TargetLayout, targetsAt, rules{role: "targets", advice: maskAdvice, nonZero: true})
 		if len(f.TargetPoints) == 0 && (!found.oneGrid() || in == nil) {
 			g.form.TargetGrid = found[len(found)-1].grid
 		}

@@ -87,7 +87,7 @@ func (a *asking) read() {
 	a.params(a.Params, a.single)
 	a.findPoints(samples.Points, "points", a.Points, form.Dimensions, count)
 	a.findPoints(samples.TargetPoints, "target points", a.TargetPoints, form.TargetDimensions, max(count, a.form.Params.Len()))
-	if a.field(name, in, layout, samples.Points, rules{role: "inputs"}); a.err == nil && in != nil && form.Dimensions == 0 {
+	if a.field(name, in, layout, samples.Points, rules{role: "inputs", advice: maskAdvice}); a.err == nil && in != nil && form.Dimensions == 0 {
 		if err := a.fitGrid(); err != nil {
 			a.fail("%s: %w", in, err)
 		}
@@ -195,15 +195,16 @@ func (a *asking) readTargets() {
 		a.readLater(out, layout)
 		return
 	}
-	if a.field(samples.Targets, out, layout, at, rules{role: "targets", nonZero: true}); a.err != nil {
-		return
-	}
-	shape := a.form.Targets.Shape
-	if grid := shape[1 : len(shape)-1]; form.TargetGrid != nil && at == samples.Points {
+	shape := out.shape(layout)
+	switch grid, channels := layout.read(shape); {
+	case grid == nil || a.count(at) > 0:
+	case form.TargetGrid != nil:
 		a.form.TargetGrid = grid
-	} else if at == samples.Points && !slices.Equal(grid, a.form.Grid()) {
-		a.fail("comparing with %s: targets have shape %v, and the inputs lie on a grid of %s", out, shape, arrays.FormatShape(a.form.Grid()))
+	case !slices.Equal(grid, a.form.Grid()):
+		a.fail("comparing with %s: targets have shape %v, but inputs of shape %v need their own grid",
+			out, slices.Concat([]int{shape[layout.index('n')]}, grid, []int{channels}), a.form.Inputs.Shape)
 	}
+	a.field(samples.Targets, out, layout, at, rules{role: "targets", nonZero: true, advice: maskAdvice})
 }
 
 func (a *asking) readLater(out joined, layout Layout) {

@@ -236,16 +236,25 @@ func (d loader) check(row dataset.Array, p *piece, before, sample int) error {
 		case isNaN(v) && p.Ragged != "" && !d.fewer:
 			return fmt.Errorf("%s: %s, and only samples with points of their own may differ so: slice them to one length", p.name, p.Ragged)
 		case isNaN(v) && (d.missing || absent != nil && absent[at/d.shape[len(d.shape)-1]%len(absent)]):
-		case isNaN(v):
-			return fmt.Errorf("the %s in %s hold NaN in sample %d: every value must be finite%s", d.role, p.name, sample, d.advice)
+		case len(d.files) > 1:
+			return fmt.Errorf("%s holds %v in its sample %d: every value must be finite%s", p.name, v, sample, d.adviceOn(v))
 		default:
-			return fmt.Errorf("the %s in %s hold %v in sample %d: every value must be finite", d.role, p.name, v, sample)
+			return fmt.Errorf("%s: %s hold %v in sample %d: every value must be finite%s", p.name, d.role, v, sample, d.adviceOn(v))
 		}
 	}
+	return d.checkNotZero(row, p, sample)
+}
+
+func (d loader) adviceOn(v float32) string { return map[bool]string{true: d.advice}[isNaN(v)] }
+
+func (d loader) checkNotZero(row dataset.Array, p *piece, sample int) error {
 	isZero := func(a dataset.Array) bool {
 		return !slices.ContainsFunc(a.Values, func(v float32) bool { return v > 0 || v < 0 })
 	}
 	zero := map[bool]string{true: "zero or missing", false: "zero"}[d.missing]
+	if err := checkPeaks(d.peaks, true); err != nil && d.nonZero && isZero(row) {
+		return fmt.Errorf("%s: %w", p.name, err)
+	}
 	if d.nonZero && d.from == 0 && isZero(row) {
 		return fmt.Errorf("%s: the target of sample %d is %s everywhere, so it has no relative error: leave that sample out", p.name, sample, zero)
 	}
