@@ -21,6 +21,11 @@ import (
 //	Seed       draws the first weights, the batches and dropout
 //	Snapshots  keeps the weights at so many steps
 //	History    is how many states of a trajectory the model is given
+//	Parent     is the run that training starts from, which From sets
+//	Frozen     names weights that stay as they are, such as "lift" or "block/[01]"
+//	KeepBest   ends with the weights of the lowest validation error
+//	Patience   does so too, and stops after so many of the curve's 40 points that did not lower it
+//	Labelled   hides the targets of all but so many training samples, which a residual can still use
 //
 // Name and Preset label its results, and Published has the errors that others report for its problem.
 //

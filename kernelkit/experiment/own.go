@@ -35,10 +35,10 @@ type Sample = datafiles.Sample
 
 // FromFiles reads the files, and gives an experiment on them at the current
 // preset, with a model that suits them: an FNO, on grids. The store knows the data by their
-// values, not by their paths. Large files stay on disk, so they may be larger than memory.
+// values, not by their paths, and its Name is that of the files. Large files stay on disk, so they may be larger than memory.
 func FromFiles(ctx context.Context, f Files) (Experiment, error) {
 	p, err := datafiles.FromFiles(ctx, f)
-	return Experiment(catalogue.Own("your data", CurrentPreset(), p, err)), err
+	return Experiment(catalogue.Own(datafiles.Name(f), CurrentPreset(), p, err)), err
 }
 
 // FromData is an experiment on samples that are in memory, at the current preset, with a model that suits them.

@@ -1,6 +1,8 @@
 package experiment
 
 import (
+	"errors"
+
 	"github.com/oplab/oplab/kernelkit/internal/catalogue"
 	"github.com/oplab/oplab/kernelkit/internal/spec"
 )
@@ -11,6 +13,8 @@ import (
 //	width              the model's Width, or that of each of its stages
 //	rate               the peak learning rate of each phase
 //	steps, seed        as for WithSteps and WithSeed
+//	loss               a fit.Loss, or a sum of l2, balanced, mse, h1, and the problem's residual: "l2+0.1*residual"
+//	labelled, patience those fields
 //	history, horizon   for trajectories: the states that the model is given, and those that its loss is unrolled through
 //	samples            the number of training draws, or a whole [Sizes]
 //
@@ -40,6 +44,24 @@ func (e Experiment) WithOptimizer(name string) Experiment {
 // not set yourself. A Problem or a Model that you assigned stays as it is.
 func (e Experiment) WithPreset(preset Preset) Experiment {
 	return Experiment(e.spec().WithPreset(preset))
+}
+
+// Parent names the run that an experiment starts from, and the checksum of its weights.
+type Parent = spec.Parent
+
+// Start is what a finished run hands on to an experiment that starts from it.
+type Start = spec.Start
+
+// From is the experiment starting from a finished lab.Run of the same store: with its model, history, weights and scales of the data.
+// The problem, the recipe and the rest stay this experiment's; for another kind of model the recipe changes, as in WithModel.
+//
+//	tuned := experiment.Helmholtz(15).From(run).WithSteps(200)
+func (e Experiment) From(run interface{ Start() (Start, error) }) Experiment {
+	if run == nil {
+		return Experiment(e.spec().Fail(errors.New("there is no run to start from: get one from lab.Train or lab.Open")))
+	}
+	start, err := run.Start()
+	return Experiment(e.spec().Fail(err).From(start))
 }
 
 // WithSteps is the experiment with its recipe stretched to a total number of steps.

@@ -19,7 +19,7 @@ type Run struct {
 	// ID names the run in the store, for Open and `oplab runs`.
 	ID         string
 	Experiment experiment.Experiment
-	// TestError is the mean relative L2 error of the last weights on the test set. For trajectories it is that of one step.
+	// TestError is the mean relative L2 error of the weights on the test set. For trajectories it is that of one step.
 	TestError float64
 	// ChannelErrors has that error for each channel of the targets on its own. Runs of the first release have none.
 	ChannelErrors []float64
@@ -34,13 +34,15 @@ type Run struct {
 	Warnings []string
 	// RolloutErrors are those of the test trajectories after 1, 2, … steps from their first states, until one blows up.
 	RolloutErrors []float64
+	// KeptStep is the step whose weights the run has: the last, or with KeepBest that of the lowest validation error.
+	KeptStep int
 
 	stored *runs.Run
 }
 
 func newRun(r *runs.Run) *Run {
 	return &Run{r.ID, experiment.Experiment(r.Experiment), r.TestError, r.Info.ChannelErrors, r.History, r.Info.Steps,
-		r.Info.Parameters, r.Info.Progress.Seconds, r.Info.Last().Device, r.Warnings, r.Info.Drift.Errors, r}
+		r.Info.Parameters, r.Info.Progress.Seconds, r.Info.Last().Device, r.Warnings, r.Info.Drift.Errors, r.Info.KeptStep(), r}
 }
 
 // inner is the stored run, with the fields that this one has now. A literal has nothing stored.
@@ -57,6 +59,12 @@ func (r *Run) inner() *runs.Run {
 func (r *Run) String() string {
 	lines := []string{fmt.Sprintf("%s: test error %.2e after %d steps, with %d parameters (run %s)",
 		catalogue.Title(specOf(r.Experiment)), r.TestError, r.Steps, r.Parameters, r.ID)}
+	if parent := r.Experiment.Parent.Run; parent != "" {
+		lines[0] += ", from run " + parent
+	}
+	if r.stored != nil && r.stored.Info.KeepsBest {
+		lines = append(lines, fmt.Sprintf("It has the weights of step %d, where the validation error was lowest.", r.KeptStep))
+	}
 	if len(r.ChannelErrors) > 1 {
 		lines = append(lines, "Each channel's error: "+strings.Trim(fmt.Sprintf("%.2e", r.ChannelErrors), "[]"))
 	}
@@ -70,6 +78,9 @@ func (r *Run) String() string {
 // Network is the trained model on the device. If you change its weights, Predict, Weights, views and
 // analyses all follow, while TestError and TestErrors stay those of the stored run, and Export refuses.
 func (r *Run) Network() (*fit.Network, error) { return r.stored.Network() }
+
+// Start is what Experiment.From takes of the run.
+func (r *Run) Start() (experiment.Start, error) { return r.inner().Start() }
 
 // Weights are the weights that Predict uses, by name.
 func (r *Run) Weights() (map[string]dataset.Array, error) { return r.stored.Weights() }

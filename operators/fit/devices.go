@@ -84,7 +84,7 @@ func (t *Trainer) nodes(seg segment) int {
 // separable reports that a batch gives the same gradient however it is cut. A user's model or loss
 // may mix the samples of a piece, and random numbers depend on a piece's key and on places within it.
 func (t *Trainer) separable(seg segment) bool {
-	if !isBeside(t.network.model, operators.Mean{}) || !isBeside(seg.Loss, RelativeL2{}) {
+	if !isBeside(t.network.model, operators.Mean{}) || hasTerm(seg.Loss, func(term Loss) bool { return !isBeside(term, RelativeL2{}) }) {
 		return false
 	}
 	var pass *trace.Pass

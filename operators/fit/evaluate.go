@@ -282,6 +282,6 @@ func (n *Network) ErrorsOn(ctx context.Context, source dataset.Source) ([]float6
 
 func (n *Network) lossOf(loss Loss) operators.Measure {
 	return func(s *blocks.Scope, in blocks.Input, target *graph.Node) *graph.Node {
-		return perSample(loss, Batch{Scope: s, Input: in, Prediction: n.Forward(s, in), Target: target})
+		return Batch{Scope: s, Input: in, Prediction: n.Forward(s, in), Target: target}.Loss(loss)
 	}
 }

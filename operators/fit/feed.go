@@ -2,7 +2,6 @@ package fit
 
 import (
 	"runtime"
-	"slices"
 	"sync/atomic"
 
 	"github.com/gomlx/gomlx/pkg/core/tensors"
@@ -73,8 +72,8 @@ func (t *Trainer) serve(seg segment, draw int, rows []uint32) ([]uint32, error) 
 	}
 	for next := draw; next <= last; next++ {
 		if f.ahead[next] == nil && next != f.draw {
-			rows, _ := t.drawBatch(seg, next)
-			rows, done := slices.Clone(rows), make(chan fetched, 1)
+			rows, _ := t.drawBatch(next)
+			done := make(chan fetched, 1)
 			f.ahead[next] = done
 			go func() { done <- t.fetch(f.source, rows) }()
 		}

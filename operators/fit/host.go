@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/gomlx/gomlx/pkg/core/graph"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/oplab/oplab/operators"
+	"github.com/oplab/oplab/operators/blocks"
 	"github.com/oplab/oplab/operators/dataset"
 	"github.com/oplab/oplab/operators/internal/gradients"
 	"github.com/oplab/oplab/operators/internal/trace"
@@ -95,7 +97,10 @@ func (h stageHost) Evaluate(m operators.Measure) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
-	e, err := n.evaluator(pairs, n.asStage(m))
+	e, err := n.evaluator(pairs, func(s *blocks.Scope, in blocks.Input, target *graph.Node) *graph.Node {
+		in.TrainedSamples = pairs.Len() // a network that goes on with other data was made for another number
+		return n.asStage(m)(s, in, target)
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -75,7 +75,7 @@ func (t *Trainer) launch(seg segment, turns int) (results trace.Tensors, losses 
 		if searches {
 			count = 0 // it keeps its first batch
 		}
-		drawn, keys := t.drawBatch(seg, count)
+		drawn, keys := t.drawBatch(count)
 		if drawn, err = t.serve(seg, count, drawn); err != nil {
 			return nil, nil, err
 		}

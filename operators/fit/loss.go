@@ -1,7 +1,6 @@
 package fit
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -32,24 +31,25 @@ type Batch struct {
 	Input blocks.Input
 	// Prediction and Target are [batch, grid…, channels]. In a phase with Queries they are
 	// [batch, queries, channels], at the Positions [batch, queries, axes], which are otherwise nil.
-	// Where a target's value is missing, both are 0.
+	// With Input.Missing the Target may hold NaN, which the method Loss leaves out.
 	Prediction, Target, Positions *graph.Node
 }
 
-func perSample(loss Loss, b Batch) *graph.Node {
-	if b.Input.Missing {
-		known, zeros := graph.IsFinite(b.Target), graph.ZerosLike(b.Target)
-		b.Prediction, b.Target = graph.Where(known, b.Prediction, zeros), graph.Where(known, b.Target, zeros)
-		switch loss.(type) {
-		case MeanSquare, *MeanSquare: // over the known values alone
-			share := graph.ReduceMean(flatten(graph.ConvertDType(known, zeros.DType())), 1)
-			return graph.Div(loss.PerSample(b.Prediction, b.Target), graph.MaxScalar(share, 1e-18))
-		}
-	}
+// Loss is any loss of the batch, over the targets' known values. A sample with none has 0.
+func (b Batch) Loss(loss Loss) *graph.Node {
 	if objective, ok := loss.(Objective); ok {
 		return objective.OnBatch(b)
 	}
-	return loss.PerSample(b.Prediction, b.Target)
+	if !b.Input.Missing {
+		return loss.PerSample(b.Prediction, b.Target)
+	}
+	known, zeros := graph.IsFinite(b.Target), graph.ZerosLike(b.Target)
+	each := loss.PerSample(graph.Where(known, b.Prediction, zeros), graph.Where(known, b.Target, zeros))
+	switch loss.(type) {
+	case MeanSquare, *MeanSquare: // over the known values alone
+		return graph.Div(each, graph.MaxScalar(graph.ReduceMean(flatten(graph.ConvertDType(known, zeros.DType())), 1), 1e-18))
+	}
+	return each
 }
 
 // RelativeL2 is ‖prediction − target‖₂/‖target‖₂ over all nodes and channels,
@@ -82,11 +82,15 @@ func (Balanced) Revision() int { return 1 }
 
 // OnBatch implements [Objective].
 func (Balanced) OnBatch(b Batch) *graph.Node {
-	mean, spread := graph.Abs(b.Input.TargetScale.Mean), b.Input.TargetScale.Spread
-	larger := graph.Max(mean, spread)
-	size := graph.Mul(larger, graph.Sqrt(graph.OnePlus(graph.Square(graph.Div(graph.Min(mean, spread), larger)))))
-	size = graph.ExpandLeftToRank(size, b.Target.Rank())
-	return RelativeL2{}.PerSample(graph.Div(b.Prediction, size), graph.Div(b.Target, size))
+	size := graph.ExpandLeftToRank(b.targetSizes(), b.Target.Rank())
+	b.Prediction, b.Target = graph.Div(b.Prediction, size), graph.Div(b.Target, size)
+	return b.Loss(RelativeL2{})
+}
+
+// needsSizes reports a loss that divides by each target's size.
+func needsSizes(loss Loss) bool {
+	_, slopes := loss.(H1)
+	return slopes || isRelative(loss)
 }
 
 func isRelative(loss Loss) bool {
@@ -125,12 +129,17 @@ func checkRelative(set dataset.Set) error {
 // checkTargetSizes counts the set's samples from first.
 func checkTargetSizes(set dataset.Set, first int) (err error) {
 	for i := 0; i < set.Len() && err == nil; i++ {
-		if set.States.Len() == 0 {
-			err = checkSize(set.Targets.At(i).Values, "the target", first+i, "leave that sample out")
-		}
-		for t := max(set.History, 1); set.States.Len() > 0 && t < set.States.Shape[1]; t++ {
-			err = cmp.Or(err, checkSize(set.States.At(i, t).Values, fmt.Sprint("state ", t), first+i, "leave that sample or that time out"))
-		}
+		err = checkTargetSize(set, i, first+i)
+	}
+	return err
+}
+
+func checkTargetSize(set dataset.Set, i, number int) (err error) {
+	if set.States.Len() == 0 {
+		return checkSize(set.Targets.At(i).Values, "the target", number, "leave that sample out")
+	}
+	for t := max(set.History, 1); t < set.States.Shape[1] && err == nil; t++ {
+		err = checkSize(set.States.At(i, t).Values, fmt.Sprint("state ", t), number, "leave that sample or that time out")
 	}
 	return err
 }

@@ -39,7 +39,7 @@ type Phase struct {
 	// Horizon takes the mean loss of so many states of a trajectory, each predicted from those before it.
 	// A step costs as many passes, and rollouts drift less.
 	Horizon int `default:"1"`
-	// Loss is nil for RelativeL2{}. An [Objective] also sees the inputs, params and mesh.
+	// Loss is nil for RelativeL2{}. An [Objective] also sees the inputs, params and mesh, and a [Sum] adds several.
 	Loss Loss
 }
 
@@ -97,7 +97,7 @@ func (r Recipe) For(model operators.Model) (Recipe, error) {
 	return r, nil
 }
 
-func (p Phase) resolved(train dataset.Source) (Phase, error) {
+func (p Phase) resolved(train dataset.Source, unlabelled int) (Phase, error) {
 	if p.Steps < 0 {
 		return p, fmt.Errorf("Phase.Steps is %d: it cannot be negative", p.Steps)
 	}
@@ -126,6 +126,9 @@ func (p Phase) resolved(train dataset.Source) (Phase, error) {
 		return p, err
 	}
 	samples := pairs.Len()
+	if !hasTerm(p.Loss, isResidual) {
+		samples -= unlabelled
+	}
 	if p.Batch%p.Pieces != 0 {
 		return p, fmt.Errorf("Phase.Pieces is %d: it must divide the batch of %d", p.Pieces, p.Batch)
 	}
@@ -140,6 +143,7 @@ func (p Phase) resolved(train dataset.Source) (Phase, error) {
 
 // segment is a stretch of training: a stage's host step, or one phase of its descent.
 type segment struct {
+	stage   int
 	prepare func(operators.Host) error
 	loss    operators.Measure
 	Phase
@@ -153,18 +157,18 @@ func stagesOf(model operators.Model) []operators.Stage {
 }
 
 // plan runs the recipe once for each stage of the model, on that stage's share of the steps.
-func plan(model operators.Model, recipe Recipe, train dataset.Source) (segments []segment, err error) {
+func plan(model operators.Model, recipe Recipe, train dataset.Source, unlabelled int) (segments []segment, err error) {
 	if recipe, err = recipe.For(model); err != nil {
 		return nil, err
 	}
 	for i := range recipe {
-		if recipe[i], err = recipe[i].resolved(train); err != nil {
+		if recipe[i], err = recipe[i].resolved(train, unlabelled); err != nil {
 			return nil, err
 		}
 	}
-	for _, stage := range stagesOf(model) {
+	for i, stage := range stagesOf(model) {
 		if stage.Prepare != nil {
-			segments = append(segments, segment{prepare: stage.Prepare})
+			segments = append(segments, segment{stage: i, prepare: stage.Prepare})
 		}
 		if stage.Share > 0 && recipe.Steps() == 0 {
 			return nil, errors.New("the recipe has no steps: give it a phase, such as fit.Recipe{{Steps: 1000}}")
@@ -174,7 +178,7 @@ func plan(model operators.Model, recipe Recipe, train dataset.Source) (segments 
 				if stage.Loss != nil && phase.Horizon > 1 {
 					return nil, fmt.Errorf("%T trains in stages with losses of their own, so it cannot be unrolled: leave the horizon at 1", model)
 				}
-				segments = append(segments, segment{loss: stage.Loss, Phase: phase})
+				segments = append(segments, segment{stage: i, loss: stage.Loss, Phase: phase})
 			}
 		}
 	}

@@ -50,7 +50,8 @@ func (n *Network) unrolled(loss Loss, s *blocks.Scope, in blocks.Input, target *
 	var sum *graph.Node
 	for k := range horizon {
 		next := n.Forward(s, in)
-		if term := perSample(loss, Batch{Scope: s, Input: in, Prediction: next, Target: channelsOf(target, k*outputs, outputs)}); k == 0 {
+		term := Batch{Scope: s, Input: in, Prediction: next, Target: channelsOf(target, k*outputs, outputs)}.Loss(loss)
+		if k == 0 {
 			sum = term
 		} else {
 			sum = graph.Add(sum, term)

@@ -23,6 +23,7 @@ type survey struct {
 	// targetGaps says that targets had missing values, and notRelative why one has no relative error.
 	targetGaps  bool
 	notRelative error
+	unlabelled  []uint32
 }
 
 func newSurvey(train dataset.Source) (*survey, error) {
@@ -49,7 +50,13 @@ func newSurvey(train dataset.Source) (*survey, error) {
 }
 
 func (v *survey) add(first int, chunk dataset.Set) error {
-	v.notRelative = cmp.Or(v.notRelative, checkTargetSizes(chunk, first))
+	for i := range chunk.Len() {
+		if chunk.Missing && chunk.Targets.Len() > 0 && !slices.ContainsFunc(chunk.Targets.At(i).Values, func(v float32) bool { return !isNaN(v) }) {
+			v.unlabelled = append(v.unlabelled, uint32(first+i))
+		} else if v.notRelative == nil {
+			v.notRelative = checkTargetSize(chunk, i, first+i)
+		}
+	}
 	chunk = withField(chunk, nil)
 	var both sync.WaitGroup
 	defer both.Wait()

@@ -97,7 +97,7 @@ func (s *step) sums(p *trace.Program) optim.Step {
 func (t *Trainer) piece(p *trace.Program, seg segment, d division) optim.Step {
 	pass := trace.NewPass(p)
 	piece := optim.Step{Loss: t.pieceLoss(pass, seg, d)}
-	if piece.Names, piece.Weights = pass.Trained(); len(piece.Names) == 0 {
+	if piece.Names, piece.Weights = t.unfrozen(pass.Trained()); len(piece.Names) == 0 {
 		blocks.Refuse("%T has no weights to train", t.network.model)
 	}
 	piece.Gradients = graph.Gradient(piece.Loss, piece.Weights...)
@@ -125,7 +125,7 @@ func (t *Trainer) pieceLoss(pass *trace.Pass, seg segment, d division) *graph.No
 		losses = t.network.asStage(seg.loss)(s, in, target)
 	case seg.Queries > 0:
 		positions, values := randomTargets(s, in, target, seg.Queries)
-		losses = perSample(seg.Loss, Batch{s, in, t.network.forwardAt(s, in, positions), values, positions})
+		losses = Batch{s, in, t.network.forwardAt(s, in, positions), values, positions}.Loss(seg.Loss)
 	case seg.Horizon > 1:
 		losses = t.network.unrolled(seg.Loss, s, in, target)
 	default:

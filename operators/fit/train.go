@@ -36,6 +36,8 @@ type Point struct {
 type Checkpoint struct {
 	Weights map[string]dataset.Array `json:"-"`
 	State   map[string]dataset.Array `json:"-"`
+	// Best has the weights at the [Best] point so far, if they are to be kept.
+	Best    map[string]dataset.Array `json:"-"`
 	History []Point                  `json:"history"`
 	// Step counts all steps made; Segment and Count place them in the recipe.
 	Step    int `json:"step"`
@@ -60,6 +62,10 @@ type Options struct {
 	Every time.Duration
 	// Halts, when set, names the steps that Watch must see. It may then miss others, as a launch makes many.
 	Halts func(step, steps int) bool
+	// KeepBest ends with the weights of the curve's lowest validation error. So does a
+	// Patience above 0, which also stops once so many points in a row have not lowered it.
+	KeepBest bool
+	Patience int
 }
 
 // Run trains to the end of the recipe, and returns the last checkpoint. When
@@ -95,6 +101,9 @@ func (t *Trainer) RunOn(ctx context.Context, validation dataset.Source, options 
 			}
 			err = ctx.Err()
 		}
+		return Checkpoint{}, err
+	}
+	if err := t.network.SetWeights(r.progress.Best); err != nil {
 		return Checkpoint{}, err
 	}
 	return r.checkpoint()
@@ -134,7 +143,7 @@ func (r *run) loop(ctx context.Context) error {
 				return err
 			}
 		}
-		if t.Done() {
+		if t.Done() || r.outOfPatience() {
 			return nil
 		}
 		if err := ctx.Err(); err != nil {
@@ -200,7 +209,7 @@ func (r *run) record(ctx context.Context, done, total int) error {
 		point.Train = p.LossSum / float64(p.LossCount)
 	}
 	p.History, p.LossSum, p.LossCount = append(p.History, point), 0, 0
-	return nil
+	return r.keepBest()
 }
 
 func (r *run) checkpoint() (c Checkpoint, err error) {
@@ -245,6 +254,9 @@ func (r *run) resume(c Checkpoint) error {
 	}
 	if len(c.Weights) != len(t.network.weights) {
 		return fmt.Errorf("it has %d weights, but %T has %d", len(c.Weights), t.network.model, len(t.network.weights))
+	}
+	if kept := r.options.keepsBest() && len(c.History) > 0; kept != (len(c.Best) > 0) || kept && len(c.Best) != len(c.Weights) {
+		return fmt.Errorf("it has %d of its best weights, which does not suit a KeepBest of %t", len(c.Best), kept)
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.State)) {
 		if err := checkFilled(name, c.State[name]); err != nil {

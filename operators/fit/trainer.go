@@ -2,11 +2,9 @@ package fit
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/gomlx/gomlx/backends"
@@ -29,13 +27,15 @@ type Trainer struct {
 	train    dataset.Source
 	seed     uint64
 	segments []segment
+	// unlabelled has the rows of samples without targets, in order, and frozen the patterns of Freeze.
+	unlabelled []uint32
+	frozen     []string
 
 	segment, count int // where training stands: a segment, and the steps made in it
 	step           *step
 	state          trace.Tensors
 	feed           *feed
-	epoch          int
-	order          []uint32 // the samples of that epoch and the next
+	decks          []*deck
 
 	devices *trace.Devices
 	turns   int // the most steps in a launch
@@ -44,23 +44,36 @@ type Trainer struct {
 
 // NewTrainer checks a recipe against the training set. Nothing is compiled before the first Step.
 func NewTrainer(network *Network, recipe Recipe, train dataset.Set, seed uint64) (*Trainer, error) {
+	found, err := network.survey(train)
+	if err != nil {
+		return nil, err
+	}
+	return found.trainer(network, recipe, train, seed)
+}
+
+// survey is that of samples which suit a network that exists.
+func (n *Network) survey(train dataset.Source) (*survey, error) {
 	found, err := newSurvey(train)
 	if err == nil {
-		err = network.layout.admitSource(train)
+		err = n.layout.admitSource(train)
 	}
-	if err == nil && found.History != network.layout.History {
-		err = fmt.Errorf("its history is %d states, and the model's %d", found.History, network.layout.History)
+	switch {
+	case err != nil:
+	case found.History != n.layout.History:
+		err = fmt.Errorf("it has a history of %d states, and the model %d, where 0 is for pairs", found.History, n.layout.History)
+	case found.gaps && !n.layout.gaps:
+		err = errors.New("its inputs have missing values, but none had when the model was made: fill them in")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the training set: %w", err)
 	}
-	return found.trainer(network, recipe, train, seed)
+	return found, nil
 }
 
 // Start is [New] and [NewTrainer] for samples that need not be in memory. It reads them all once. After that each
 // batch is read while the steps before it run, and training has the same bits as on those samples in a Set.
 func Start(backend backends.Backend, model operators.Model, recipe Recipe, train dataset.Source, seed uint64) (*Network, *Trainer, error) {
-	if _, err := plan(model, recipe, train); err != nil {
+	if _, err := plan(model, recipe, train, 0); err != nil {
 		return nil, nil, err
 	}
 	found, err := newSurvey(train)
@@ -79,12 +92,15 @@ func (v *survey) trainer(network *Network, recipe Recipe, train dataset.Source, 
 	if _, err := CheckBackend(network.backend); err != nil {
 		return nil, err
 	}
-	segments, err := plan(network.model, recipe, train)
+	if len(v.unlabelled) == v.samples {
+		return nil, errors.New("the training set: no sample has a target, and one or more are needed for the outputs' scale")
+	}
+	segments, err := plan(network.model, recipe, train, len(v.unlabelled))
 	if err != nil {
 		return nil, err
 	}
 	for _, seg := range segments {
-		if isRelative(seg.Loss) && v.notRelative != nil {
+		if hasTerm(seg.Loss, needsSizes) && v.notRelative != nil {
 			return nil, fmt.Errorf("the training set: %w", v.notRelative)
 		}
 		if seg.loss != nil && v.targetGaps {
@@ -95,7 +111,7 @@ func (v *survey) trainer(network *Network, recipe Recipe, train dataset.Source, 
 	if err != nil {
 		return nil, err
 	}
-	t := &Trainer{network: network, train: train, seed: seed, segments: segments, state: trace.Tensors{}, devices: trace.NewDevices(network.backend, 1), turns: turns}
+	t := &Trainer{network: network, train: train, seed: seed, segments: segments, unlabelled: v.unlabelled, state: trace.Tensors{}, devices: trace.NewDevices(network.backend, 1), turns: turns}
 	if !gradients.IsCPU(network.backend) {
 		t.room = gpuNodes
 	}
@@ -167,7 +183,7 @@ func (t *Trainer) update(seg segment, most int) (losses []float64, err error) {
 		if err != nil {
 			return nil, err
 		}
-		t.step, t.epoch = compiled, -1
+		t.step, t.decks = compiled, t.decksFor(seg, t.feed.source.Len())
 	}
 	turns := 1
 	for turns < min(most, t.step.turns, seg.Steps-t.count) && !hostIsDue(seg, t.count+turns) {
@@ -200,26 +216,6 @@ func (t *Trainer) update(seg segment, most int) (losses []float64, err error) {
 }
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
-
-// drawBatch gives the rows of the draw-th batch, and the source of its pieces' random keys.
-// Batches follow each other in a stream of shuffled epochs, and one may straddle the border of two.
-func (t *Trainer) drawBatch(seg segment, draw int) (rows []uint32, keys *rand.Rand) {
-	samples := t.feed.source.Len()
-	stream := func(purpose, index int) *rand.Rand {
-		var seed [32]byte
-		for i, word := range []uint64{t.seed, uint64(t.segment), uint64(purpose), uint64(index)} {
-			binary.LittleEndian.PutUint64(seed[8*i:], word)
-		}
-		return rand.New(rand.NewChaCha8(seed))
-	}
-	if epoch := draw * seg.Batch / samples; epoch != t.epoch {
-		t.order, t.epoch = t.order[:0], epoch
-		for _, sample := range append(stream(0, epoch).Perm(samples), stream(0, epoch+1).Perm(samples)...) {
-			t.order = append(t.order, uint32(sample))
-		}
-	}
-	return t.order[draw*seg.Batch%samples:][:seg.Batch], stream(1, draw)
-}
 
 func (t *Trainer) endSegment() {
 	t.step.free()

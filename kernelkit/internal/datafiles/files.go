@@ -37,6 +37,8 @@ type Files struct {
 	TestPoints, TestTargetPoints []string
 	// Mask is "nan" if NaN marks a missing value, which then enters no input, loss, statistic or error.
 	Mask string
+	// Unlabelled are more inputs, with UnlabelledParams, that have no targets. They join the training part, for a loss with a residual.
+	Unlabelled, UnlabelledParams []string
 }
 
 const maskAdvice = ", unless NaN marks missing ones (--mask nan)"
@@ -58,12 +60,19 @@ func FromFiles(ctx context.Context, f Files) (OwnProblem, error) {
 	}
 	orTenth := func(count int) int { return cmp.Or(count, max(all.Len()/10, 1)) }
 	order, validation := rand.New(rand.NewPCG(f.Seed, 0)).Perm(all.Len()), orTenth(f.Validation)
-	if slices.Concat(f.TestInputs, f.TestTargets, f.TestParams, f.TestTrajectories, f.TestPoints, f.TestTargetPoints) == nil {
+	holding := func(train, validation []int, test samples.Far) (OwnProblem, error) {
+		more, err := problem.withUnlabelled(ctx, f, all.Pick(train))
+		if err != nil {
+			return OwnProblem{}, err
+		}
+		return problem.holding(ctx, samples.Data{Train: more, Validation: all.Pick(validation), Test: test})
+	}
+	if len(slices.Concat(f.TestInputs, f.TestTargets, f.TestParams, f.TestTrajectories, f.TestPoints, f.TestTargetPoints)) == 0 {
 		test := orTenth(f.Test)
 		if validation < 1 || test < 1 || validation >= all.Len()-test {
 			return OwnProblem{}, fmt.Errorf("cannot set aside %d validation and %d test samples of %d: each of the three parts needs one or more", validation, test, all.Len())
 		}
-		return problem.holding(ctx, samples.Data{Test: all.Pick(order[:test]), Validation: all.Pick(order[test : test+validation]), Train: all.Pick(order[test+validation:])})
+		return holding(order[test+validation:], order[test:test+validation], all.Pick(order[:test]))
 	}
 	test, err := new(OwnProblem).read(ctx, f.testFiles(problem, all))
 	if err != nil {
@@ -73,7 +82,7 @@ func FromFiles(ctx context.Context, f Files) (OwnProblem, error) {
 		return OwnProblem{}, fmt.Errorf("cannot set aside %d validation and %d test samples of %d: with a test set of its own, "+
 			"the first must be from 1 to %d and the second 0", validation, f.Test, all.Len(), all.Len()-1)
 	}
-	return problem.holding(ctx, samples.Data{Validation: all.Pick(order[:validation]), Train: all.Pick(order[validation:]), Test: test})
+	return holding(order[validation:], order[:validation], test)
 }
 
 func (f Files) testFiles(p OwnProblem, train samples.Far) Files {

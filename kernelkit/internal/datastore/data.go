@@ -23,6 +23,13 @@ const Whole = math.MaxInt64
 // Open is an experiment's data set: from the store, or else generated and stored. A part of
 // more than hold bytes stays on disk, unless it is in shards. Progress may be nil.
 func Open(ctx context.Context, s store.Store, e spec.Experiment, hold int64, progress func(done, total int)) (data samples.Data, err error) {
+	if data, err = open(ctx, s, e, hold, progress); err == nil {
+		data.Train, err = samples.Labelled(data.Train, e.Labelled)
+	}
+	return data, err
+}
+
+func open(ctx context.Context, s store.Store, e spec.Experiment, hold int64, progress func(done, total int)) (data samples.Data, err error) {
 	if err := cmp.Or(e.CheckProblem(), problems.CheckRoom(e.Problem)); err != nil {
 		return data, err
 	}

@@ -22,7 +22,7 @@ func (i *Info) besideBaseline(data samples.Data) (warnings []string, learned boo
 		onGrid := func() bool {
 			return atOwnPoints(data.Train) || slices.Equal(source.Geometry().OutputGrid(), trained.OutputGrid())
 		}
-		if history := i.Progress.History; !onGrid() {
+		if history := i.kept(); !onGrid() {
 			part, source, measured, channels = "validation", data.Validation, history[len(history)-1].Validation, nil
 		}
 		if !onGrid() {

@@ -40,12 +40,12 @@ func OnePiece(phase fit.Phase, pairs int) (piece fit.Phase, pieces int) {
 // TimeStep is the seconds of one step of a phase, and 0 for a model that takes no steps.
 func TimeStep(ctx context.Context, d *device.Device, e spec.Experiment, phase fit.Phase, train dataset.Source) (float64, error) {
 	phase.Steps = 1000
-	e.Recipe = fit.Recipe{phase}
+	e.Recipe, e.Frozen = fit.Recipe{phase}, nil
 	few, err := samples.Head(train, max(phase.Batch, min(TimedSamples, timedValues/train.Geometry().Values())))
 	if err != nil {
 		return 0, err
 	}
-	_, trainer, err := start(d, 1, e, few)
+	_, trainer, err := start(d, 1, e, few, nil)
 	if err != nil {
 		return 0, err
 	}

@@ -74,7 +74,7 @@ func (l Lab) Stored(e spec.Experiment) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return run, checkGrowth(run.History, true) // the first release finished such runs
+	return run, checkGrowth(run.Info.kept(), true) // the first release finished such runs
 }
 
 // Open reads a finished run by its id, or the start of it. Its experiment has yet to be given its Origin.

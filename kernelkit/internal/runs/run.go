@@ -26,6 +26,7 @@ import (
 const (
 	weightsFile   = store.WeightsFile
 	optimizerFile = "optimizer"
+	bestFile      = "best"
 	errorsFile    = "test-errors"
 	snapshotFile  = "snapshot-%09d"
 )
@@ -59,6 +60,8 @@ type Info struct {
 	Steps         int            `json:"steps"`
 	TestError     *float64       `json:"test_error,omitempty"`
 	ChannelErrors []float64      `json:"channel_errors,omitempty"`
+	Parent        string         `json:"parent,omitempty"`
+	KeepsBest     bool           `json:"keeps_best,omitempty"`
 	Drift         Drift          `json:"rollout,omitzero"`
 	Warnings      []string       `json:"warnings,omitempty"`
 	Warning       string         `json:"warning,omitempty"` // of older runs
@@ -70,6 +73,22 @@ type Info struct {
 
 // Last is the provenance of the process that finished the run.
 func (i Info) Last() Provenance { return i.Provenance[len(i.Provenance)-1] }
+
+// kept is the history up to the point whose weights the run ends with.
+func (i Info) kept() []fit.Point {
+	if history := i.Progress.History; i.KeepsBest {
+		return history[:fit.Best(history)+1]
+	}
+	return i.Progress.History
+}
+
+// KeptStep is that point's step.
+func (i Info) KeptStep() int {
+	if kept := i.kept(); i.KeepsBest && len(kept) > 0 {
+		return kept[len(kept)-1].Step
+	}
+	return i.Steps
+}
 
 // ErrNoRun is the error for a nil run.
 var ErrNoRun = errors.New("there is no run: make one with Train")

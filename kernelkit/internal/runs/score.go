@@ -32,12 +32,12 @@ func checkGrowth(history []fit.Point, learned bool) error {
 
 // score fills in a run's errors and warnings, and gives the error of each test sample.
 func (i *Info) score(ctx context.Context, network *fit.Network, data samples.Data) (each []float64, err error) {
-	if err := checkGrowth(i.Progress.History, true); err != nil {
+	if err := checkGrowth(i.kept(), true); err != nil {
 		return nil, err
 	}
 	each, err = network.ErrorsOn(ctx, data.Test)
 	if errors.Is(err, fit.ErrUnconverged) {
-		i.Warnings = []string{fmt.Sprintf("On the test set, %v. Their errors are those of the best iterate.", err)}
+		i.Warnings = append(i.Warnings, fmt.Sprintf("On the test set, %v. Their errors are those of the best iterate.", err))
 	} else if err != nil {
 		return nil, fmt.Errorf("the test set: %w", err)
 	}
@@ -52,7 +52,7 @@ func (i *Info) score(ctx context.Context, network *fit.Network, data samples.Dat
 	}
 	if _, isMean := network.Model().(operators.Mean); !isMean {
 		warnings, learned, err := i.besideBaseline(data)
-		if err := errors.Join(err, checkGrowth(i.Progress.History, learned)); err != nil {
+		if err := errors.Join(err, checkGrowth(i.kept(), learned)); err != nil {
 			return nil, err
 		}
 		i.Warnings = append(i.Warnings, warnings...)

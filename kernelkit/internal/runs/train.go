@@ -61,6 +61,12 @@ func (t *training) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var weights map[string]dataset.Array
+	if from != nil && e.Parent.Run != "" { // they have the parent's scales, so the parent may be gone
+		weights = from.Weights
+	} else if weights, err = t.inherited(e); err != nil {
+		return err
+	}
 	d, err := device.OpenMany(devices)
 	if err != nil {
 		return err
@@ -76,7 +82,7 @@ func (t *training) run(ctx context.Context) error {
 	if err := t.announce(ctx, d, data.Train); err != nil {
 		return err
 	}
-	network, trainer, err := start(d, devices, e, data.Train)
+	network, trainer, err := start(d, devices, e, data.Train, weights)
 	if err != nil {
 		return err
 	}
@@ -84,15 +90,21 @@ func (t *training) run(ctx context.Context) error {
 	if err := network.CheckScored(data.Test); err != nil {
 		return fmt.Errorf("the test set: %w", err)
 	}
+	if t.info.Warnings, err = checkResiduals(ctx, network, e, data.Validation); err != nil {
+		return err
+	}
+	t.info.Parent, t.info.KeepsBest = e.Parent.Run, e.KeepBest || e.Patience > 0
 	t.info.Experiment, t.info.Preset, t.info.Origin, t.info.Parameters = e.Name, e.Preset, e.Origin(), network.Parameters()
 	t.info.Provenance = append(t.info.Provenance, newProvenance(d, t.info.Steps))
 
 	update, finish := t.Training(e)
 	last, err := trainer.RunOn(ctx, data.Validation, fit.Options{
-		From:  from,
-		Save:  t.commit,
-		Every: t.SaveEvery,
-		Halts: t.snapshotIsDue,
+		From:     from,
+		KeepBest: e.KeepBest,
+		Patience: e.Patience,
+		Save:     t.commit,
+		Every:    t.SaveEvery,
+		Halts:    t.snapshotIsDue,
 		Watch: func(step, steps int, history []fit.Point) error {
 			if err := t.snapshot(network, step, steps); err != nil || ctx.Err() != nil {
 				return err // after a restart of the kernel, any display would end the process before it saves
@@ -121,18 +133,6 @@ func (s stopped) Error() string {
 
 func (stopped) Unwrap() error { return context.Canceled }
 
-func start(d *device.Device, devices int, e spec.Experiment, train dataset.Source) (*fit.Network, *fit.Trainer, error) {
-	network, trainer, err := fit.Start(d.Backend, e.Model, e.Recipe, train, e.Seed)
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := trainer.SetDevices(devices); err != nil {
-		trainer.Close()
-		return nil, nil, err
-	}
-	return network, trainer, nil
-}
-
 // begin gives the checkpoint to resume from. A new run has none, and is listed at once.
 func (t *training) begin() (*fit.Checkpoint, error) {
 	e, entry := t.experiment, t.writer.Entry()
@@ -149,6 +149,9 @@ func (t *training) begin() (*fit.Checkpoint, error) {
 	}
 	if err == nil {
 		c.State, err = datastore.Arrays(entry, optimizerFile)
+	}
+	if err == nil && entry.Has(bestFile) {
+		c.Best, err = datastore.Arrays(entry, bestFile)
 	}
 	return &c, err
 }
@@ -206,7 +209,7 @@ func (t *training) finish(ctx context.Context, network *fit.Network, last fit.Ch
 	if err != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
-	_, err = t.writer.Commit(store.Commit{Finished: true, Info: t.info,
+	_, err = t.writer.Commit(store.Commit{Finished: true, Info: t.info, Drop: []string{bestFile},
 		Files: map[string]store.Tensors{errorsFile: datastore.Tensors(map[string]dataset.Array{"errors": dataset.NewArray(each)})}})
 	return err
 }
@@ -214,6 +217,9 @@ func (t *training) finish(ctx context.Context, network *fit.Network, last fit.Ch
 func (t *training) commit(c fit.Checkpoint) error {
 	files := t.snapshots
 	files[weightsFile], files[optimizerFile] = datastore.Tensors(c.Weights), datastore.Tensors(c.State)
+	if c.Best != nil {
+		files[bestFile] = datastore.Tensors(c.Best)
+	}
 	t.info.Steps, t.info.Progress, t.snapshots = c.Step, c, map[string]store.Tensors{}
 	_, err := t.writer.Commit(store.Commit{Info: t.info, Files: files})
 	return err

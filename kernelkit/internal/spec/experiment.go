@@ -27,6 +27,14 @@ type Experiment struct {
 	Snapshots int
 	// History is the number of a trajectory's states from which the model predicts the next.
 	History int `default:"1"`
+	// Parent is the run whose weights and scales training starts from, and Frozen the patterns of fit.Trainer.Freeze.
+	Parent Parent
+	Frozen []string
+	// KeepBest and Patience are as in fit.Options.
+	KeepBest bool
+	Patience int
+	// Labelled, if above 0, hides the targets of all training samples but the first so many.
+	Labelled int
 
 	// Published are the errors that the source reports for this problem. Those of the built-in
 	// experiments follow the problem's settings: a changed problem has none.
@@ -35,6 +43,16 @@ type Experiment struct {
 	// fault is a constructor's error, which Check reports, so that constructors chain.
 	fault error `json:"-"` //nolint:govet // the store's key reads the tag
 	past  past  `json:"-"` //nolint:govet // the same
+}
+
+// Parent names a run, and the checksum of its weights, which tells it from its retraining.
+type Parent struct{ Run, Weights string }
+
+// Start is what a finished run hands on to one that starts from it.
+type Start struct {
+	Parent  Parent
+	Model   operators.Model
+	History int
 }
 
 // Published is a test error that others reported. It was not measured here.
@@ -95,6 +113,8 @@ func (e Experiment) Check() error {
 		return fmt.Errorf("the experiment has %d Snapshots: the number cannot be negative", e.Snapshots)
 	case e.History < 0:
 		return fmt.Errorf("the history is %d states: it must be 1 or more", e.History)
+	case min(e.Patience, e.Labelled) < 0:
+		return fmt.Errorf("the experiment has a Patience of %d and %d Labelled samples: neither can be negative", e.Patience, e.Labelled)
 	}
 	return nil
 }
@@ -112,5 +132,9 @@ func (e Experiment) Keyed() (_ Experiment, err error) {
 	if err = e.Check(); err == nil {
 		e.Recipe, err = e.Recipe.For(e.Model)
 	}
+	for i := 0; i < len(e.Recipe) && err == nil; i++ {
+		e.Recipe[i].Loss, err = e.withResidual(e.Recipe[i].Loss)
+	}
+	e.KeepBest = e.KeepBest || e.Patience > 0
 	return e, err
 }

@@ -12,7 +12,7 @@ import (
 type Grid map[string][]any
 
 // shortSettings are applied in this order, before any path: a model brings its own recipe, and an optimizer its own rate.
-var shortSettings = []string{"model", "Model", "optimizer", "width", "rate", "steps", "horizon", "history", "samples", "seed"}
+var shortSettings = []string{"model", "Model", "optimizer", "width", "rate", "steps", "loss", "horizon", "history", "samples", "seed"}
 
 // mostRuns bounds a sweep or a comparison.
 const mostRuns = 100_000
@@ -54,7 +54,7 @@ func (e Experiment) Vary(grid Grid) []Variant {
 }
 
 func (v Variant) vary(setting string, values []any) (variants []Variant) {
-	ofData := setting == "samples" || strings.EqualFold(setting, "history") || strings.HasPrefix(setting, "Problem")
+	ofData := setting == "samples" || strings.EqualFold(setting, "history") || strings.EqualFold(setting, "labelled") || strings.HasPrefix(setting, "Problem")
 	if IsBaseline(v.Experiment.Model) && !ofData && !strings.EqualFold(setting, "model") {
 		return []Variant{v}
 	}

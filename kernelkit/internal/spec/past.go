@@ -91,6 +91,11 @@ func (e Experiment) assignments() (changes []change) {
 	note("Seed", e.Seed, made.Seed)
 	note("Snapshots", e.Snapshots, made.Snapshots)
 	note("History", e.History, made.History)
+	note("Parent", e.Parent, made.Parent)
+	note("Frozen", e.Frozen, made.Frozen)
+	note("KeepBest", e.KeepBest, made.KeepBest)
+	note("Patience", e.Patience, made.Patience)
+	note("Labelled", e.Labelled, made.Labelled)
 	was := made.Recipe
 	if len(e.Recipe) != len(was) {
 		note("Recipe", e.Recipe, was)
@@ -183,7 +188,7 @@ func (e Experiment) WithPreset(preset Preset) Experiment {
 		return e
 	}
 	changes := e.past.changes
-	e.Preset, e.past.changes = preset, nil
+	e.Preset, e.Parent, e.past.changes = preset, Parent{}, nil
 	e, err := e.past.tuner.At(e)
 	e = e.Fail(err).seal()
 	for _, c := range changes {

@@ -46,6 +46,11 @@ func init() {
 	setting.Register(fit.RelativeL2{}, "fit.RelativeL2")
 	setting.Register(fit.MeanSquare{}, "fit.MeanSquare")
 	setting.Register(fit.Balanced{}, "fit.Balanced")
+	setting.Register(fit.H1{}, "fit.H1")
+	setting.Register(fit.Sum{}, "fit.Sum")
+	setting.Register(fit.FractionalResidual{}, "fit.FractionalResidual")
+	setting.Register(fit.HelmholtzResidual{}, "fit.HelmholtzResidual")
+	setting.Register(OwnResidual{}, "experiment.OwnResidual")
 }
 
 var (

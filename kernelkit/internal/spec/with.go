@@ -13,6 +13,7 @@ import (
 const (
 	modelCall     = "(model)"
 	optimizerCall = "Recipe.(optimizer)"
+	lossCall      = "Recipe.Loss.(text)"
 	stepsCall     = "Recipe.(steps)"
 	widthCall     = "Model.(width)"
 	nodesCall     = "Problem.(nodes)"
@@ -21,7 +22,8 @@ const (
 )
 
 var shortNames = map[string]string{"model": modelCall, "optimizer": optimizerCall, "steps": stepsCall, "width": widthCall,
-	"samples": samplesCall, "rate": "Recipe.Rate", "seed": "Seed", "history": "History", "horizon": "Recipe.Horizon"}
+	"samples": samplesCall, "rate": "Recipe.Rate", "seed": "Seed", "history": "History", "horizon": "Recipe.Horizon",
+	"loss": lossCall, "labelled": "Labelled", "patience": "Patience"}
 
 // With and the methods after it are described in package experiment.
 func (e Experiment) With(name string, value any) Experiment {
@@ -52,6 +54,13 @@ func (e Experiment) WithPath() Experiment { return e.record(change{path: pathCal
 
 func (e Experiment) WithSeed(seed uint64) Experiment { return e.With("Seed", seed) }
 
+func (e Experiment) From(start Start) Experiment {
+	if name := ModelName(start.Model); name != ModelName(e.Model) && reflect.TypeOf(Model(name)) == typeOf(start.Model) {
+		e = e.With("Parent", Parent{}).WithModel(name)
+	}
+	return e.With("Model", start.Model).With("History", start.History).With("Parent", start.Parent)
+}
+
 // apply makes one change, and remembers nothing.
 func (e Experiment) apply(c change) (_ Experiment, err error) {
 	switch c.path {
@@ -59,7 +68,19 @@ func (e Experiment) apply(c change) (_ Experiment, err error) {
 		if Model(fmt.Sprint(c.value)) == nil {
 			return e, setting.Unknown("model", fmt.Sprint(c.value), Models())
 		}
+		if slices.Contains(Baselines, fmt.Sprint(c.value)) {
+			e.Parent, e.Frozen = Parent{}, nil
+		} else if e.Parent != (Parent{}) {
+			return e, fmt.Errorf("the experiment starts from run %s, and so has its model: choose another before From, or another run", e.Parent.Run)
+		}
 		return e.past.tuner.Tune(e, fmt.Sprint(c.value))
+	case lossCall:
+		if text, is := c.value.(string); is {
+			if c.value, err = ParseLoss(text); err != nil {
+				return e, err
+			}
+		}
+		c.path = "Recipe.Loss"
 	case optimizerCall:
 		e.Recipe, err = e.usingOptimizer(fmt.Sprint(c.value))
 		return e, err

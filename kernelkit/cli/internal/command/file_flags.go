@@ -32,6 +32,8 @@ func (f *fileFlags) declare(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.Points, "points", nil, pointsHelp)
 	flags.StringArrayVar(&f.TargetPoints, "target-points", nil, targetPointsHelp)
 	flags.StringVar(&f.Mask, "mask", "", maskHelp)
+	flags.StringArrayVar(&f.Unlabelled, "unlabelled", nil, "more inputs that have no targets, for a --loss with a residual")
+	flags.StringArrayVar(&f.UnlabelledParams, "unlabelled-params", nil, "their scalars")
 	flags.StringArrayVar(&f.TestInputs, "test-inputs", nil, "a test set of its own, on any grid (default: set aside from the inputs)")
 	flags.StringArrayVar(&f.TestTargets, "test-targets", nil, "its targets")
 	flags.StringArrayVar(&f.TestParams, "test-params", nil, "its scalars")

@@ -21,6 +21,7 @@ import (
 // sweepFlags say what to sweep, and where.
 type sweepFlags struct {
 	preset            string
+	start             startFlags
 	files             fileFlags
 	experiments, sets []string
 	landscapes        bool
@@ -44,12 +45,16 @@ func (f *sweepFlags) declare(cmd *cobra.Command) {
 		{"steps", "a `list` of numbers of training steps"},
 		{"history", "for trajectories, a `list` of the numbers of states that the model is given"},
 		{"horizon", "and a `list` of those that the loss is unrolled through"},
+		{"loss", "a `list` of losses, each " + lossHelp},
+		{"labelled", "a `list` of the numbers of training samples that keep their targets"},
+		{"patience", "a `list` of the numbers of points without a lower validation error after which to stop"},
 		{"samples", "a `list` of numbers of training draws"},
 	} {
 		flags.Func(axis[0], axis[1], func(list string) error { f.sets = append(f.sets, axis[0]+"="+list); return nil })
 	}
 	flags.Func("set", "any other setting as `PATH=LIST`, such as Model.Layers=2,4; repeat it for more", func(set string) error { f.sets = append(f.sets, set); return nil })
 	f.files.declare(cmd)
+	f.start.declare(cmd)
 	flags.BoolVar(&f.landscapes, "landscapes", false, "keep each run's path, and measure its principal and random landscapes")
 	flags.IntVar(&f.jobs, "jobs", 0, "how many jobs work at once (default: one for each GPU, or as many as the cores allow)")
 	flags.IntVar(&f.threads, "threads", 0, "the cores of each job (default: OPLAB_THREADS, else an even share, or 4 on Slurm)")
@@ -81,9 +86,9 @@ func (f *sweepFlags) sweep(cmd *cobra.Command, args []string) (s lab.Sweep, err 
 func (f *sweepFlags) runs(cmd *cobra.Command, names []string) (s lab.Sweep, err error) {
 	preset := experiment.Preset(f.preset)
 	switch named := slices.ContainsFunc(names, func(name string) bool { return slices.Contains(experiment.Sweeps(), name) }); {
-	case (len(names) > 0) == f.files.given():
+	case len(names) > 0 && f.files.given(), len(names) == 0 && !f.files.given() && f.start.from == "":
 		return s, fmt.Errorf("name a sweep (%s) or experiments (%s), or else your files, as for train", strings.Join(experiment.Sweeps(), ", "), strings.Join(experiment.Names(), ", "))
-	case named && (len(names) > 1 || len(f.sets) > 0 || f.landscapes):
+	case named && (len(names) > 1 || len(f.sets) > 0 || f.landscapes || !reflect.ValueOf(f.start).IsZero()):
 		return s, errors.New("a named sweep is fixed, and stands alone: name experiments instead to choose the settings")
 	case named:
 		return lab.NamedSweep(names[0], preset)
@@ -100,9 +105,15 @@ func (f *sweepFlags) runs(cmd *cobra.Command, names []string) (s lab.Sweep, err 
 	for _, name := range names {
 		e := experiment.Named(name, preset)
 		if f.files.given() {
-			if e, err = f.files.experiment(cmd, preset); err != nil {
-				return s, err
-			}
+			e, err = f.files.experiment(cmd, preset)
+		} else if name == "" && f.start.from != "" {
+			e, err = f.start.parentsOwn(cmd, preset)
+		}
+		if err == nil {
+			e, err = f.start.apply(cmd, e)
+		}
+		if err != nil {
+			return s, err
 		}
 		s.Variants = append(s.Variants, e.Vary(grid)...)
 	}

@@ -29,6 +29,8 @@ type trained struct {
 	Warnings      []string          `json:"warnings"`
 	// RolloutErrors are those of trajectories, after each step.
 	RolloutErrors []float64 `json:"rollout_errors,omitempty"`
+	Parent        string    `json:"parent,omitempty"`
+	KeptStep      int       `json:"kept_step"`
 }
 
 const devicesHelp = "split each batch over this `number` of GPUs, or of virtual devices on a CPU (default: OPLAB_DEVICES, or 1)"
@@ -46,10 +48,14 @@ func newTrain(a *app) *cobra.Command {
 		Example: "  oplab train smooth-1\n  oplab train smooth-3 --optimizer adam --preset long --seed 2 --json\n" +
 			"  oplab train --inputs darcy.mat:coeff --targets darcy.mat:sol --model fno --width 32 --modes 8 --epochs 50\n" +
 			"  oplab train --trajectories 'flow.h5:*/data[:, ::2]' --history 4 --horizon 2\n" +
-			"  oplab train --inputs mesh.npz:f --targets mesh.npz:u --points mesh.npz:xy",
+			"  oplab train --inputs mesh.npz:f --targets mesh.npz:u --points mesh.npz:xy\n" +
+			"  oplab train helmholtz-15 --from d677 --freeze lift --steps 300 --keep-best\n  oplab train smooth-2 --labelled 8 --loss l2+residual",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			e, err := chooseExperiment(cmd, args, files, experiment.Preset(preset))
+			if len(args) == 0 && !files.given() && changes.from != "" {
+				e, err = changes.parentsOwn(cmd, experiment.Preset(preset))
+			}
 			if err != nil {
 				return err
 			}
@@ -72,7 +78,8 @@ func newTrain(a *app) *cobra.Command {
 			}
 			result := trained{Run: run.ID, Experiment: e.Name, Model: experiment.ModelName(e.Model), Preset: run.Experiment.Preset,
 				TestError: run.TestError, Steps: run.Steps, Parameters: run.Parameters, Seconds: run.Seconds, Device: run.Device,
-				ChannelErrors: run.ChannelErrors, Warnings: append([]string{}, run.Warnings...), RolloutErrors: run.RolloutErrors}
+				ChannelErrors: run.ChannelErrors, Warnings: append([]string{}, run.Warnings...), RolloutErrors: run.RolloutErrors,
+				Parent: e.Parent.Run, KeptStep: run.KeptStep}
 			run.Warnings = nil // they are on stderr already
 			return a.report(cmd, result, run.String()+"\n")
 		},

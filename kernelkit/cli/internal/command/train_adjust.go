@@ -18,6 +18,9 @@ import (
 
 // adjustments are the flags of `oplab train` that change an experiment's model and recipe.
 type adjustments struct {
+	startFlags
+	loss                               string
+	labelled, patience                 int
 	model, optimizer                   string
 	seed                               uint64
 	steps, epochs, batch, width, modes int
@@ -39,6 +42,10 @@ func (a *adjustments) addFlags(cmd *cobra.Command) {
 	flags.IntVar(&a.epochs, "epochs", 0, "the steps as passes over the training samples, in such batches")
 	flags.IntVar(&a.history, "history", 1, "for trajectories: the number of states from which the next is predicted")
 	flags.IntVar(&a.horizon, "horizon", 1, "for trajectories: the number of steps that the loss is unrolled through")
+	flags.StringVar(&a.loss, "loss", "", lossHelp+" (default: the experiment's own)")
+	flags.IntVar(&a.labelled, "labelled", 0, labelledHelp)
+	flags.IntVar(&a.patience, "patience", 0, patienceHelp)
+	a.declare(cmd)
 	flags.Uint64Var(&a.seed, "seed", 0, "the seed of the first weights, the batches and dropout")
 	cmd.MarkFlagsMutuallyExclusive("steps", "epochs")
 }
@@ -47,12 +54,14 @@ func (a *adjustments) addFlags(cmd *cobra.Command) {
 func (a adjustments) apply(cmd *cobra.Command, e experiment.Experiment) (_ experiment.Experiment, err error) {
 	given := cmd.Flags().Changed
 	for flag, value := range map[string]float64{"width": float64(a.width), "modes": float64(a.modes), "rate": a.rate, "batch": float64(a.batch), "epochs": float64(a.epochs),
-		"history": float64(a.history), "horizon": float64(a.horizon)} {
+		"history": float64(a.history), "horizon": float64(a.horizon), "labelled": float64(a.labelled), "patience": float64(a.patience)} {
 		if given(flag) && !(value > 0 && value <= math.MaxInt32) {
 			return e, fmt.Errorf("--%s is %g: it must be above 0, and at most %d", flag, value, math.MaxInt32)
 		}
 	}
-	e = e.WithSeed(a.seed)
+	if e, err = a.startFlags.apply(cmd, e.WithSeed(a.seed)); err != nil {
+		return e, err
+	}
 	if a.model != "" {
 		e = e.WithModel(a.model)
 	}
@@ -68,7 +77,11 @@ func (a adjustments) apply(cmd *cobra.Command, e experiment.Experiment) (_ exper
 		} else if own.Form.Times > 0 && a.history > own.Form.Times-a.horizon {
 			return e, fmt.Errorf("a trajectory has %d states, too few for a --history of %d and a --horizon of %d: their sum can be at most %[1]d", own.Form.Times, a.history, a.horizon)
 		}
-		e = e.With("history", a.history).With("horizon", a.horizon)
+	}
+	for _, flag := range []string{"history", "horizon", "loss", "labelled", "patience"} {
+		if given(flag) {
+			e = e.With(flag, cmd.Flags().Lookup(flag).Value.String())
+		}
 	}
 	if err := e.Check(); err != nil {
 		return e, err
