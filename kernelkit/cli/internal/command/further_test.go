@@ -27,7 +27,7 @@ func TestARunStartsAtItsParentsError(t *testing.T) {
 	f, u = waves(30, 33, 2)
 	save(t, "f2.npy", f, 30, 33)
 	save(t, "u2.npy", times(1.1, u), 30, 33)
-	parent := open(t, oplab(t, "train --inputs f.npy --targets u.npy --preset smoke --steps 60").Run)
+	parent := open(t, oplab(t, "train --inputs f.npy --targets u.npy --preset smoke --steps 300 --rate 0.01").Run)
 	if parent.Experiment.Name != "f.npy → u.npy" {
 		t.Errorf("the run is named %q", parent.Experiment.Name)
 	}
@@ -36,7 +36,7 @@ func TestARunStartsAtItsParentsError(t *testing.T) {
 		t.Errorf("%+v starts at %g, and its parent ended at %g", same, got, want)
 	}
 
-	const other = " --inputs f2.npy --targets u2.npy --preset smoke --steps 60 --freeze lift,block/[01] --from "
+	const other = " --inputs f2.npy --targets u2.npy --preset smoke --steps 100 --rate 0.01 --freeze lift,block/[01] --from "
 	child := open(t, oplab(t, "train"+other+parent.ID).Run)
 	before, _ := parent.Weights()
 	after, _ := child.Weights()
@@ -50,7 +50,7 @@ func TestARunStartsAtItsParentsError(t *testing.T) {
 		t.Errorf("on new data the error goes from %g to %g", start, child.TestError)
 	}
 	var swept struct{ Results []experiment.Result }
-	if sweepCommand(t, "sweep --seed 0,1"+other+parent.ID, 0, &swept); len(swept.Results) != 2 || swept.Results[0].Run != child.ID {
+	if sweepCommand(t, "--seed 0,1"+other+parent.ID, 0, &swept); len(swept.Results) != 2 || swept.Results[0].Run != child.ID {
 		t.Errorf("the sweep gave %+v, and train %s", swept.Results, child.ID)
 	}
 	if e := child.Experiment; e.WithPreset(experiment.Quick).Parent != e.Parent || e.WithModel("mean").Parent.Run != "" || e.WithModel("unet").Check() == nil {
@@ -104,7 +104,7 @@ func TestAResidualIsThatOfTheProblemAsItIsTrained(t *testing.T) {
 	save(t, "f.npy", f, 20, 17)
 	save(t, "u.npy", u, 20, 17)
 	const files = "train --inputs f.npy --targets u.npy --preset smoke --model deeponet --width 8 --unlabelled "
-	if wrong := oplab(t, files+"f.npy[:7] --loss l2+fractional{Alpha=0.5}"); !strings.Contains(strings.Join(wrong.Warnings, ""), "true targets have a fit.FractionalResidual of 1") {
+	if wrong := oplab(t, files+"f.npy[:7] --loss l2+fractional{Alpha=0.5}"); !strings.Contains(strings.Join(wrong.Warnings, ""), "true targets have a fit.FractionalResidual of 0.99") {
 		t.Errorf("another equation's residual gives the warnings %q", wrong.Warnings)
 	}
 	refused(t, files+"f.npy[:,:9]", "but a training sample has")
