@@ -1,6 +1,7 @@
 package setting
 
 import (
+	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -110,6 +111,9 @@ func convert(value any, t reflect.Type) (reflect.Value, error) {
 	case !isText:
 		encoded, _ := json.Marshal(value) // nothing, for what JSON cannot hold
 		text = string(encoded)
+	}
+	if choice, named := result.Interface().(encoding.TextUnmarshaler); named && choice.UnmarshalText([]byte(text)) == nil {
+		return result.Elem(), nil
 	}
 	if err := json.Unmarshal([]byte(text), result.Interface()); err != nil {
 		return reflect.Zero(t), fmt.Errorf("it needs a value of type %s", t)
