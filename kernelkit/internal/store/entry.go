@@ -47,6 +47,8 @@ type Entry struct {
 	Settings json.RawMessage `json:"settings"`
 	Files    map[string]File `json:"files"`
 	Info     json.RawMessage `json:"info,omitempty"`
+	// UserLabel is set by [Store.Label] alone, and every commit keeps it.
+	UserLabel string `json:"user_label,omitempty"`
 
 	Dir string `json:"-"` // the folder of the manifest and the files
 }
@@ -115,6 +117,16 @@ func (e *Entry) Check(names ...string) error {
 		}
 	}
 	return e.checkSizes()
+}
+
+// IDOf is the id that an entry of some kind has if its settings are one member of this entry's, such as a run's "Problem".
+func (e *Entry) IDOf(kind Kind, member string) string {
+	var members map[string]json.RawMessage
+	var compact bytes.Buffer
+	if json.Unmarshal(e.Settings, &members) != nil || json.Compact(&compact, members[member]) != nil {
+		return ""
+	}
+	return idOf(kind, compact.Bytes())
 }
 
 func (e *Entry) ref() ref { return ref{e.Kind, e.ID} }

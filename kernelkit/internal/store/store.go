@@ -122,6 +122,19 @@ type Listed struct {
 	Err   error  // why the entry cannot be used, if so
 }
 
+// State is that of the entry, or else "damaged", "newer" or "unreadable".
+func (l Listed) State() string {
+	switch {
+	case l.Err == nil:
+		return string(l.Entry.State)
+	case errors.Is(l.Err, ErrDamaged):
+		return "damaged"
+	case errors.Is(l.Err, ErrNewer):
+		return "newer"
+	}
+	return "unreadable"
+}
+
 // List returns every entry, oldest first. It checks each manifest and the size
 // of each file; only [Entry.Read] and [Entry.Verify] check files' contents.
 func (s Store) List() ([]Listed, error) {
