@@ -86,6 +86,12 @@ func (s Store) Import(ctx context.Context, dir string) (entry *Entry, added bool
 		return nil, false, fmt.Errorf("cannot import %s: %w", dir, err)
 	}
 	key := Key{source.Kind, source.ID, source.Settings}
+	label := s.labelAfter(source)
+	defer func() {
+		if err == nil && entry.UserLabel != label {
+			entry, err = s.relabel(entry.ref(), label)
+		}
+	}()
 	if err := s.makeWayFor(source); err != nil {
 		return nil, false, fmt.Errorf("cannot import %s: %w", dir, err)
 	}
