@@ -31,3 +31,14 @@ func TestSettingsSpellOutTheDefaults(t *testing.T) {
 	_, err := lab.Settings("", experiment.Helmholtz(8))()
 	wantError(t, err, "helmholtz-8")
 }
+
+func TestSettingsShowWhateverDiffers(t *testing.T) {
+	a := experiment.Named("smooth-1", experiment.Smoke)
+	b := a.WithSeed(4).With("samples", 5).With("Recipe.Queries", 6).With("Recipe.Loss", fit.MeanSquare{})
+	rows := fmt.Sprint(kernelkit.Must(lab.Settings("", a, b)()).(kernelkit.Table).Rows)
+	for _, row := range []string{"[Seed 0 4]", "[Problem.Forcings.Train 8 5]", "[Queries 0 6]", "[Loss RelativeL2 MeanSquare]"} {
+		if !strings.Contains(rows, row) || strings.Contains(rows, "Alphas") || strings.Contains(rows, "Snapshots") {
+			t.Errorf("%s is not in %s, or settings that agree are", row, rows)
+		}
+	}
+}

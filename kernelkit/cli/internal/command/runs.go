@@ -10,6 +10,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/oplab/oplab/kernelkit/internal/display"
+	"github.com/oplab/oplab/kernelkit/internal/ledger"
 	"github.com/oplab/oplab/kernelkit/internal/store"
 )
 
@@ -17,13 +19,22 @@ func init() { commands = append(commands, newRuns) }
 
 func newRuns(a *app) *cobra.Command {
 	var verify bool
+	var filter filterFlags
 	runs := &cobra.Command{
-		Use:     "runs",
-		Short:   "List, remove, export and import stored runs, data sets and analyses",
-		Example: "  oplab runs\n  oplab runs --verify\n  oplab runs rm d677",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.listStore(cmd, verify) },
+		Use:   "runs",
+		Short: "List, find, compare, label, remove, export and import stored runs, data sets and analyses",
+		Example: "  oplab runs\n  oplab runs --model fno --where 'width>=32' --sort error\n  oplab runs --verify\n" +
+			"  oplab runs show d677\n  oplab runs rm d677",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			chosen, err := filter.filter(cmd)
+			if err != nil {
+				return err
+			}
+			return a.listStore(cmd, verify, chosen)
+		},
 	}
+	filter.declare(runs)
 	runs.Flags().BoolVar(&verify, "verify", false, "read every file to check its checksum, and fail if an entry is damaged")
 	runs.AddCommand(&cobra.Command{
 		Use:     "rm ID...",
@@ -53,6 +64,7 @@ func newRuns(a *app) *cobra.Command {
 		},
 	})
 	runs.AddCommand(newExport(a), newImport(a))
+	runs.AddCommand(newShow(a), newDiff(a), newLabel(a))
 	return runs
 }
 
@@ -68,6 +80,8 @@ type storedEntry struct {
 	Run string `json:"run,omitempty"`
 	runProgress
 	Error string `json:"error,omitempty"`
+	// UserLabel is from `oplab runs label`.
+	UserLabel string `json:"user_label,omitempty"`
 }
 
 // runProgress is the part of a run's info that is listed.
@@ -77,7 +91,7 @@ type runProgress struct {
 	TestError any `json:"test_error,omitempty"`
 }
 
-func (a *app) listStore(cmd *cobra.Command, verify bool) error {
+func (a *app) listStore(cmd *cobra.Command, verify bool, filter ledger.Filter) error {
 	s, err := store.Default()
 	if err != nil {
 		return err
@@ -86,12 +100,10 @@ func (a *app) listStore(cmd *cobra.Command, verify bool) error {
 	if err != nil {
 		return err
 	}
-	entries, rows := []storedEntry{}, [][]string{{"ID", "KIND", "LABEL", "STATE", "SIZE", "DATE", "PRESET", "STEPS", "TEST ERROR"}}
-	var total int64
+	// A state is known only after the check, so that goes before the filter.
 	var faults []error
-	list, runOf := underTheirRuns(list)
-	for i, listed := range list {
-		if verify && listed.Err == nil {
+	for i := range list {
+		if listed := &list[i]; verify && listed.Err == nil {
 			if err := cmd.Context().Err(); err != nil {
 				return err
 			}
@@ -100,13 +112,29 @@ func (a *app) listStore(cmd *cobra.Command, verify bool) error {
 				listed.Err = err
 			}
 		}
+		faults = append(faults, list[i].Err)
+	}
+	stored := len(list)
+	_, runOf := underTheirRuns(list)
+	if list, err = filter.Apply(list); err != nil {
+		return err
+	}
+	list, under := underTheirRuns(list)
+	entries, rows := []storedEntry{}, [][]string{{"ID", "KIND", "LABEL", "STATE", "SIZE", "DATE", "PRESET", "STEPS", "TEST ERROR"}}
+	if slices.ContainsFunc(list, func(l store.Listed) bool { return l.Entry != nil && l.Entry.UserLabel != "" }) {
+		rows[0] = append(rows[0], "YOUR LABEL")
+	}
+	var total int64
+	for _, listed := range list {
 		e := describeStored(listed)
 		e.Run = runOf[e.ID]
-		entries, rows, total, faults = append(entries, e), append(rows, e.row()), total+e.Size, append(faults, listed.Err)
+		entries, rows, total = append(entries, e), append(rows, e.row(under[e.ID])), total+e.Size
 	}
 	text := "Nothing is stored in " + s.Dir + "\n"
 	if len(list) > 0 {
 		text = fmt.Sprintf("%s%s in %s\n", alignColumns(rows), humanize.Bytes(uint64(total)), s.Dir)
+	} else if stored > 0 {
+		text = fmt.Sprintf("Nothing matches, of the %d stored in %s\n", stored, s.Dir)
 	}
 	if err := a.report(cmd, entries, text); err != nil {
 		return err
@@ -140,33 +168,28 @@ func underTheirRuns(list []store.Listed) (ordered []store.Listed, runOf map[stri
 func labelUnder(run, label string) string { return strings.TrimSuffix(label, " of run "+run) }
 
 func describeStored(listed store.Listed) storedEntry {
-	e := storedEntry{ID: listed.ID, Kind: listed.Kind, Size: listed.Size}
+	e := storedEntry{ID: listed.ID, Kind: listed.Kind, Size: listed.Size, State: listed.State()}
 	if entry := listed.Entry; entry != nil {
-		e.Label, e.State, e.Date = entry.Label, string(entry.State), entry.Updated
+		e.Label, e.UserLabel, e.Date = entry.Label, entry.UserLabel, entry.Updated
 		if e.Kind == store.Run {
 			_ = entry.DecodeInfo(&e.runProgress) // info of another form has nothing to list
 		}
 	}
-	switch {
-	case listed.Err == nil:
-	case errors.Is(listed.Err, store.ErrDamaged):
-		e.State, e.Error = "damaged", listed.Err.Error()
-	case errors.Is(listed.Err, store.ErrNewer):
-		e.State, e.Error = "newer", listed.Err.Error()
-	default:
-		e.State, e.Error = "unreadable", listed.Err.Error()
+	if listed.Err != nil {
+		e.Error = listed.Err.Error()
 	}
 	return e
 }
 
-func (e storedEntry) row() []string {
+// row is the entry's line, which for an analysis may stand under that of a run.
+func (e storedEntry) row(under string) []string {
 	date := ""
 	if !e.Date.IsZero() {
 		date = e.Date.Local().Format("2006-01-02 15:04")
 	}
-	if e.Run != "" {
-		e.Label = "└ " + labelUnder(e.Run, e.Label)
+	if under != "" {
+		e.Label = "└ " + labelUnder(under, e.Label)
 	}
 	return []string{e.ID, string(e.Kind), e.Label, e.State, humanize.Bytes(uint64(e.Size)), date,
-		optionalCell("%v", e.Preset), optionalCell("%.0f", e.Steps), optionalCell("%.2e", e.TestError)}
+		optionalCell("%v", e.Preset), optionalCell("%.0f", e.Steps), optionalCell("%.2e", e.TestError), display.OneLine(e.UserLabel)}
 }
