@@ -72,8 +72,8 @@ func BesidePublished(runs ...*Run) kernelkit.View {
 }
 
 // Settings has a column for each experiment, and a row for each setting of its model
-// and recipe, with the defaults filled in. Settings that all leave at zero are left
-// out. It trains nothing.
+// and recipe, with the defaults filled in, and for whatever else differs, such as the
+// seed or the data. Settings that all leave at zero are left out. It trains nothing.
 func Settings(title string, experiments ...experiment.Experiment) kernelkit.View {
 	return views.Settings(title, each(experiments, specOf)...)
 }
