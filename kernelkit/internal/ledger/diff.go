@@ -27,9 +27,12 @@ func (r Run) Facts() (facts []setting.Leaf) {
 	add("data", r.Data)
 	add("training data", r.DataLabel)
 	add("steps", &r.Steps)
+	if r.KeptStep != r.Steps {
+		add("weights of step", &r.KeptStep)
+	}
 	add("parameters", r.Parameters)
 	add("seconds in steps", r.Seconds)
-	add("last validation error", r.ValidationError)
+	add("validation error", r.ValidationError)
 	add("test error", r.TestError)
 	if len(r.ChannelErrors) > 1 {
 		add("channel errors", r.ChannelErrors)

@@ -34,11 +34,12 @@ type Run struct {
 	// Data is the same for runs on the same data. DataLabel describes them, if the store has them in one entry.
 	Data      string `json:"data"`
 	DataLabel string `json:"data_label,omitempty"`
-	// Steps are those made so far.
+	// Steps are those made so far, and KeptStep the one whose weights the run ends with.
 	Steps      int     `json:"steps"`
+	KeptStep   int     `json:"kept_step"`
 	Parameters int     `json:"parameters"`
 	Seconds    float64 `json:"seconds"`
-	// TestError is nil until the run has finished. ValidationError is the last one measured.
+	// TestError is nil until the run has finished. ValidationError is that of the KeptStep, or the last one measured.
 	TestError       *float64  `json:"test_error"`
 	ValidationError *float64  `json:"validation_error"`
 	ChannelErrors   []float64 `json:"channel_errors,omitempty"`
@@ -106,8 +107,11 @@ func describe(l store.Listed) Run {
 	r.Experiment, r.Preset, r.Data = info.Experiment, info.Preset, l.Entry.IDOf(store.Dataset, "Problem")
 	r.Steps, r.Parameters, r.Seconds = info.Steps, info.Parameters, info.Progress.Seconds
 	r.TestError, r.ChannelErrors, r.RolloutErrors = info.TestError, info.ChannelErrors, info.Drift.Errors
-	if history := info.Progress.History; len(history) > 0 {
-		r.ValidationError = &history[len(history)-1].Validation
+	r.KeptStep = info.KeptStep()
+	for _, point := range info.Progress.History {
+		if point.Step <= r.KeptStep {
+			r.ValidationError = &point.Validation
+		}
 	}
 	if r.Warnings, r.Provenance = append(r.Warnings, info.Warnings...), append(r.Provenance, info.Provenance...); info.Warning != "" {
 		r.Warnings = append(r.Warnings, info.Warning)
