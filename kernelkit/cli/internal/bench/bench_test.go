@@ -16,7 +16,7 @@ import (
 // The test binary doubles as the worker process.
 func TestMain(m *testing.M) {
 	register(kind{name: "test", order: 1000, rows: []row{napping, broken}})
-	register(kind{name: "test once", order: 1001, rows: []row{learning}})
+	register(kind{name: "test once", order: 1001, rows: []row{learning, feeding}})
 	if len(os.Args) == 4 && os.Args[1] == "worker" {
 		if err := Serve(context.Background(), os.Args[2], os.Args[3], nil, os.Stdin, os.Stdout); err != nil {
 			fmt.Fprintln(os.Stderr, err)

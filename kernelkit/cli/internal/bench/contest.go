@@ -103,7 +103,7 @@ func warmUp(ctx context.Context, o Options, sides []*side, variables []string, t
 		return err
 	}
 	device := ours.best.Device
-	variables = append(variables, "OPLAB_BENCH_DEVICE="+device)
+	variables = append(variables, "OPLAB_BENCH_DEVICE="+device, fmt.Sprint("OPLAB_BENCH_SECONDS=", ours.best.Seconds))
 	var starting errgroup.Group
 	starting.SetLimit(together)
 	for _, s := range sides[1:] {

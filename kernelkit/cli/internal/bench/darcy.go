@@ -20,6 +20,15 @@ const (
 	darcyValidation = 40
 )
 
+// Each file holds the permeability x and the pressure y, as [samples, n, n].
+const (
+	darcyTrain = "darcy_train_16.pt"
+	darcyTest  = "darcy_test_16.pt"
+	darcyFiner = "darcy_test_32.pt"
+)
+
+var darcyFiles = shipped{name: "Darcy", size: "4 MB", files: []string{darcyTest, darcyTrain, darcyFiner}}
+
 // peerRecipe completes AdamW with a cosine schedule.
 type peerRecipe struct {
 	Loss  string  `json:"loss"`
@@ -37,7 +46,7 @@ var darcyRecipes = map[string]peerRecipe{
 // The peer's model is that example's. Its n_modes counts both signs, so 8 keeps the frequencies
 // −4 … 3 by 0 … 4. Our 4 keep −4 … 3 by 0 … 3, and 27 is the largest width with no more parameters.
 func init() {
-	register(kind{name: "darcy", order: 55, environment: networkPeers, script: "darcy.py", fetch: fetchDarcy, rows: []row{{
+	register(kind{name: "darcy", order: 55, environment: networkPeers, script: "darcy.py", fetch: darcyFiles.fetch, rows: []row{{
 		name:     fmt.Sprintf("Darcy FNO, %d epochs at 16x16, tested at 16x16 and 32x32", darcyEpochs),
 		peers:    slices.Sorted(maps.Keys(darcyRecipes)),
 		settings: map[string]any{"n_modes": 8, "width": 24, "epochs": darcyEpochs, "recipes": darcyRecipes},
@@ -50,11 +59,7 @@ func init() {
 }
 
 func prepareDarcy(ctx context.Context, folder string) error {
-	kept, err := darcyFolder()
-	if err != nil {
-		return err
-	}
-	if err := copyDarcy(folder, os.DirFS(kept.Path)); err != nil {
+	if err := darcyFiles.copyTo(folder); err != nil {
 		return err
 	}
 	return writeTrainingPart(ctx, folder)

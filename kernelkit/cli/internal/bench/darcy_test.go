@@ -40,22 +40,27 @@ func TestAWholeTrainingRunsOnceAndReportsBothErrors(t *testing.T) {
 	}
 }
 
+// runBuilt builds oplab, and gives the first row of a kind.
+func runBuilt(t *testing.T, kind string) Result {
+	binary := filepath.Join(t.TempDir(), "oplab")
+	if out, err := exec.Command("go", "build", "-o", binary, "github.com/oplab/oplab").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	results, err := Run(t.Context(), Options{Kind: kind, Worker: []string{binary, "bench-worker"}, Progress: t.Output()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Log(Text(results))
+	return results[0]
+}
+
 var darcy = flag.Bool("darcy", false, "train beside neuraloperator, which takes minutes and installs PyTorch")
 
 func TestDarcyErrorsAreWithinFivePercentOfEveryPeer(t *testing.T) {
 	if !*darcy {
 		t.Skip("needs -darcy")
 	}
-	binary := filepath.Join(t.TempDir(), "oplab")
-	if out, err := exec.Command("go", "build", "-o", binary, "github.com/oplab/oplab").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	results, err := Run(t.Context(), Options{Kind: "darcy", Worker: []string{binary, "bench-worker"}, Progress: t.Output()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Log(Text(results))
-	r := results[0]
+	r := runBuilt(t, "darcy")
 	for peer := range darcyRecipes {
 		if !(*r.Error <= 1.05*r.PeerErrors[peer] && *r.FinerError <= 1.05*r.PeerFinerErrors[peer]) {
 			t.Errorf("an error is over 5%% above that of %s", peer)

@@ -22,6 +22,7 @@ type kind struct {
 	environment environment // solverPeers or networkPeers
 	script      string      // file name in peers/
 	rows        []row       // the headline case first
+	onRequest   bool        // runs only when it is named
 
 	// fetch, if set, downloads what the rows need, even when no peer runs.
 	fetch func(ctx context.Context, progress io.Writer) error
@@ -32,6 +33,7 @@ type row struct {
 	name      string
 	peers     []string // names that the script knows; none for a row that times only us
 	settings  any      // reaches the script as JSON
+	equalTime bool     // each peer trains for as long as our side took
 	oneThread bool     // compare per core
 	flops     float64  // in the matrix products of one run; 0 when unknown
 	size      int      // tokens or pixels in a sample, padding included
@@ -44,6 +46,8 @@ type row struct {
 	ours func(ctx context.Context, folder string) (workload, error)
 	// train, in place of ours, makes the row a whole training, which each side does once and with no warm-up.
 	train func(folder string, oplab Command) (outcome, error)
+	// compare, if set, takes the place of the contest, in a row whose sides are all oplab.
+	compare func(ctx context.Context, o Options, r row) (Result, error)
 }
 
 // Command runs an oplab command line with --json, and decodes what it prints into result.
@@ -74,6 +78,17 @@ func Kinds() []string {
 	return names
 }
 
+// OnRequest lists the kinds that a run of all kinds leaves out.
+func OnRequest() []string {
+	var names []string
+	for _, k := range kinds {
+		if k.onRequest {
+			names = append(names, k.name)
+		}
+	}
+	return names
+}
+
 // choose narrows the kinds to those that o names, their rows to those whose
 // name contains one of o.Rows, and the rows' peers to o.Peers.
 func choose(o Options) ([]kind, error) {
@@ -83,7 +98,7 @@ func choose(o Options) ([]kind, error) {
 	var chosen []kind
 	var rowNames, peerNames []string
 	for _, k := range kinds {
-		if o.Kind != "" && o.Kind != k.name {
+		if o.Kind != k.name && (o.Kind != "" || k.onRequest) {
 			continue
 		}
 		all := k.rows

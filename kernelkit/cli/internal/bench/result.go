@@ -43,7 +43,7 @@ type Result struct {
 	Error      *float64           `json:"error,omitempty"`
 	PeerErrors map[string]float64 `json:"peer_errors,omitempty"`
 
-	// The time steps that each side needs, in a row that compares them at equal error.
+	// The time steps that each side needs, in a row that compares them at equal error; or the training steps that each made.
 	Steps     int            `json:"steps,omitempty"`
 	PeerSteps map[string]int `json:"peer_steps,omitempty"`
 
@@ -53,6 +53,7 @@ type Result struct {
 	Parameters      int                `json:"parameters,omitempty"`
 	PeerParameters  map[string]int     `json:"peer_parameters,omitempty"`
 
+	Stream       *Stream           `json:"stream,omitempty"`
 	Beside       *Beside           `json:"beside,omitempty"`
 	Growth       *Growth           `json:"growth,omitempty"`
 	PeerFailures map[string]string `json:"peer_failures,omitempty"`
@@ -98,7 +99,13 @@ func newResult(r row, threads int, ours *side, peers []*side) Result {
 			result.PeerSteps[peer.name] = peer.best.Steps
 		}
 		if peer.best.Finer != nil {
-			result.PeerFinerErrors[peer.name], result.PeerParameters[peer.name] = *peer.best.Finer, peer.best.Parameters
+			result.PeerFinerErrors[peer.name] = *peer.best.Finer
+		}
+		if peer.best.Parameters > 0 {
+			result.PeerParameters[peer.name] = peer.best.Parameters
+		}
+		if r.equalTime {
+			continue
 		}
 		if speedUp := peer.best.Seconds / result.Seconds; result.FastestPeer == "" || speedUp < result.SpeedUp {
 			result.FastestPeer, result.SpeedUp = peer.name, speedUp
@@ -113,12 +120,21 @@ func Text(results []Result) string {
 	for _, r := range results {
 		fmt.Fprintf(&text, "%s (threads: %d, tries: %d)\n", r.Name, r.Threads, r.Tries)
 		fmt.Fprintf(&text, "  on %s: %s\n", r.Device, cmp.Or(r.Card, r.Processor))
+		if r.Stream != nil {
+			text.WriteString(r.Stream.text() + "\n")
+			continue
+		}
 		table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 		line := func(name string, seconds, cpu float64, peak int64, o outcome) {
 			_, _ = fmt.Fprintf(table, "  %s\t%s\tCPU %s\t%d MiB", name, duration(seconds), duration(cpu), peak>>20)
 			switch {
 			case o.Accuracy != nil && o.Finer != nil:
 				_, _ = fmt.Fprintf(table, "\t%d parameters\terror %.4f\ton the finer grid %.4f", o.Parameters, *o.Accuracy, *o.Finer)
+			case o.Accuracy != nil && o.Parameters > 0:
+				_, _ = fmt.Fprintf(table, "\t%d parameters\terror %.4f", o.Parameters, *o.Accuracy)
+				if o.Steps > 0 {
+					_, _ = fmt.Fprintf(table, "\t%d steps", o.Steps)
+				}
 			case o.Accuracy != nil && o.Steps > 0:
 				_, _ = fmt.Fprintf(table, "\terror %.1e\t%d steps", *o.Accuracy, o.Steps)
 			case o.Accuracy != nil:

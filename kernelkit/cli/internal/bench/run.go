@@ -14,7 +14,7 @@ import (
 
 // Options says what to time. Only Worker is required.
 type Options struct {
-	Kind     string    // empty means all
+	Kind     string    // empty means all but those of OnRequest
 	Rows     []string  // keep rows whose name contains one of these; empty means all
 	Peers    []string  // keep only these peers; empty means all
 	Alone    bool      // time no peer, and install none
@@ -74,7 +74,12 @@ func Run(ctx context.Context, o Options) ([]Result, error) {
 				}
 				machineRate = product.GFLOPS
 			}
-			result, err := contest(ctx, o, r, script)
+			var result Result
+			if r.compare != nil {
+				result, err = r.compare(ctx, o, r)
+			} else {
+				result, err = contest(ctx, o, r, script)
+			}
 			if result.Name == "" {
 				return results, fmt.Errorf("%s: %w", r.name, err)
 			}

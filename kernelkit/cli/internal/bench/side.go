@@ -37,6 +37,9 @@ type outcome struct {
 	Finer      *float64 `json:"finer"`    // the same on a grid finer than the training one
 	Parameters int      `json:"parameters"`
 	Steps      int      `json:"steps"` // of a solver that chose them to reach the row's error
+
+	StepSeconds float64 `json:"step_seconds,omitempty"` // the part of a training that its steps took
+	Weights     string  `json:"weights,omitempty"`      // a hash of the trained weights
 	place
 }
 
@@ -52,6 +55,7 @@ type side struct {
 
 	best      reply
 	peakBytes int64
+	diskBytes int64 // read from storage and not from the page cache; Linux only
 	failure   error // once set, the side does nothing more
 }
 
@@ -158,10 +162,14 @@ func (s *side) stop() {
 	_ = process.Wait()
 	impatience.Stop()
 
+	usage, used := process.ProcessState.SysUsage().(*syscall.Rusage)
+	if used && runtime.GOOS == "linux" {
+		s.diskBytes = usage.Inblock * 512
+	}
 	if match := highWaterMark.FindSubmatch(status); match != nil {
 		kilobytes, _ := strconv.ParseInt(string(match[1]), 10, 64)
 		s.peakBytes = kilobytes << 10
-	} else if usage, ok := process.ProcessState.SysUsage().(*syscall.Rusage); ok && runtime.GOOS == "darwin" {
+	} else if used && runtime.GOOS == "darwin" {
 		s.peakBytes = usage.Maxrss
 	}
 }

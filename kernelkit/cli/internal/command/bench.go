@@ -27,9 +27,11 @@ func newBench(a *app) *cobra.Command {
 		Long: "Times oplab beside its peers, which are installed in private environments on first use.\n" +
 			"Each side has its own process, with the same device, precision, threads and allocator setting.\n" +
 			"The sides take turns, with the same number of tries, and the quickest of each counts. The kind\n" +
-			"darcy instead trains each side once, and compares their test errors.\n\n" +
-			"Kinds: " + strings.Join(bench.Kinds(), ", ") + ". With no KIND, all run.",
-		Example:   "  oplab bench fno\n  oplab bench transformer --row prediction --peer jax --json\n  oplab bench fno --alone --beside ./older-oplab",
+			"darcy instead trains each side once, and compares their test errors; burgers does so in equal times.\n" +
+			"The kind stream trains on 8 GB from disk and from memory, and needs 17 GB of disk in oplab's home.\n\n" +
+			"Kinds: " + strings.Join(bench.Kinds(), ", ") + ".\n" +
+			"With no KIND, all run but " + strings.Join(bench.OnRequest(), " and ") + ".",
+		Example:   "  oplab bench fno\n  oplab bench transformer --row prediction --peer jax --json\n  oplab bench fno --alone --beside ./older-oplab\n  oplab bench stream --row '1 GB'",
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: bench.Kinds(),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -28,17 +28,23 @@ class Workload:
 
 @dataclass
 class Outcome:
-    """A trained model's test errors, on the training grid and on a finer one, and its size in real numbers."""
+    """A trained model's test errors, on the training grid and perhaps on a finer one, and its size in real numbers."""
 
     accuracy: float
-    finer: float
     parameters: int
+    finer: float | None = None
     device: str = "cpu"
+    steps: int = 0  # of a training that the clock ended
 
 
 def wanted_device() -> str:
     """Where oplab's side runs, and so where a peer must: "cpu" or "cuda"."""
     return os.environ.get("OPLAB_BENCH_DEVICE", "cpu")
+
+
+def allowed_seconds() -> float:
+    """How long oplab's side of a whole training took."""
+    return float(os.environ["OPLAB_BENCH_SECONDS"])
 
 
 def take_standard_output() -> TextIO:
