@@ -111,6 +111,8 @@ func (s Set) checkField(name string, a, points Array) error {
 		switch {
 		case absent && !isNaN(v):
 			return fmt.Errorf("%s hold %v in sample %d, at a point whose coordinates are NaN: make the values of absent points NaN too", name, v, at/each)
+		case !absent && isNaN(v) && !s.Missing && len(a.Shape) > 2:
+			return fmt.Errorf("%s hold NaN in sample %d: every value must be finite, unless the set's Missing is true", name, at/each)
 		case !absent && !finite(v) && (!s.Missing || !isNaN(v)):
 			return fmt.Errorf("%s hold %v in sample %d: every value must be finite", name, v, at/each)
 		}

@@ -27,6 +27,9 @@ func ProblemName(e spec.Experiment) string { return AtHertz(e.Name, Hertz(e)) }
 // Title names an experiment's problem, model and preset.
 func Title(e spec.Experiment) string {
 	text := spec.ModelName(e.Model)
+	if e.History > 1 {
+		text += fmt.Sprint(" with history ", e.History)
+	}
 	if e.Name != "" {
 		text += " on " + ProblemName(e)
 	}

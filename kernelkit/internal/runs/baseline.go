@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -9,8 +10,8 @@ import (
 	"github.com/oplab/oplab/operators/dataset"
 )
 
-// meanValues bounds the training targets whose mean is the baseline.
-const meanValues = 1 << 27
+// meanValues bounds the first training samples, whose mean target is the baseline.
+const meanValues = 1 << 28
 
 // besideBaseline warns of a run, or else of each channel, that does no better than zero or
 // than a baseline: the mean training target, or for trajectories the last state that was given.
@@ -33,19 +34,19 @@ func (i *Info) besideBaseline(data samples.Data) (warnings []string, learned boo
 			return nil, true, err
 		}
 	}
-	var errors Tally
+	var guesses Tally
 	err = eachPair(source, func(batch dataset.Set) error {
 		for sample := range batch.Len() {
-			errors.addKnown(guess(batch, sample), batch.Targets.At(sample))
+			guesses.addKnown(guess(batch, sample), batch.Targets.At(sample))
 		}
 		return nil
 	})
 	const exact = 1e-6 // an error that nothing could improve on
-	if baseline := errors.Mean(); measured > max(barelyBetter*min(baseline, 1), exact) {
+	if baseline := guesses.Mean(); measured > max(barelyBetter*min(baseline, 1), exact) {
 		return []string{fmt.Sprintf("Its %s error of %.2g is no better than that of %s, %.2g: "+
 			"it has learned nothing from its inputs. Try more steps or another rate, and check that inputs and targets are paired.", part, measured, name, baseline)}, false, err
 	}
-	for c, baseline := range errors.Channels() {
+	for c, baseline := range guesses.Channels() {
 		if len(channels) > 1 && baseline > exact && channels[c] > barelyBetter*min(baseline, 1) {
 			warnings = append(warnings, fmt.Sprintf("Channel %d has a test error of %.2g, no better than that of %s, %.2g. "+
 				"If it is small beside the others, train with the Loss fit.Balanced{}.", c, channels[c], name, baseline))
@@ -72,21 +73,23 @@ func atOwnPoints(source dataset.Source) bool {
 func meanTarget(train dataset.Source) (guess func(batch dataset.Set, sample int) dataset.Array, err error) {
 	g := train.Geometry()
 	size := samples.Size(g.OutputGrid()) * g.Outputs
-	every := train.Len()*size/meanValues + 1
 	if atOwnPoints(train) {
 		size = g.Outputs
 	}
-	sums, counts := make([]float64, size), make([]float64, size)
-	for sample := 0; sample < train.Len(); sample += every {
-		one, err := train.Batch(sample)
-		if err != nil {
-			return nil, err
+	sums, counts, enough := make([]float64, size), make([]float64, size), errors.New("enough")
+	err = dataset.Walk(train, func(first int, chunk dataset.Set) error {
+		if first*g.Values() > meanValues {
+			return enough
 		}
-		for at, v := range one.Targets.Values {
+		for at, v := range chunk.Targets.Values {
 			if !math.IsNaN(float64(v)) {
 				sums[at%size], counts[at%size] = sums[at%size]+float64(v), counts[at%size]+1
 			}
 		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, enough) {
+		return nil, err
 	}
 	return func(batch dataset.Set, _ int) dataset.Array {
 		mean := dataset.Zeros(batch.Targets.Shape[1:]...)

@@ -35,6 +35,8 @@ type Labels struct {
 	Axes, Inputs, Params, Targets []string
 	// Downwards draws the first axis of a 2D grid from the top, as depth is.
 	Downwards bool
+	// TargetAxes are those of targets on a grid of their own, or at points of their own.
+	TargetAxes []string
 }
 
 // Sizes is described in package experiment.

@@ -138,6 +138,11 @@ func (p samplePanels) grid() plotting.Grid {
 			grid.RowLabels = append(grid.RowLabels, p.caption(i))
 		}
 	}
+	if grid.Cols == 1 && len(grid.Panels) > 1 && p.noInputs { // trajectories alone stand side by side
+		grid.Cols, grid.RowLabels = 0, nil
+	} else if grid.Cols > 4 && !p.set.Geometry().OnOneGrid() {
+		grid.Size.Width = min(1.8*float64(grid.Cols), 30)
+	}
 	return grid
 }
 

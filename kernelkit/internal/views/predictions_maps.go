@@ -10,7 +10,7 @@ import (
 )
 
 // mostInputs bounds the input channels that are drawn beside outputs of another form.
-const mostInputs = 4
+const mostInputs = 2
 
 // maps are the rows of panels for one sample, unless all of it lies on one line. With predictions, each channel
 // of the output has a row, and the inputs stand in the first. In 3D there are such rows for each of three planes.

@@ -117,8 +117,8 @@ func (p samplePanels) unrolled(history int) samplePanels {
 	return p
 }
 
-// mostFrames keeps an animation small enough for a notebook.
-const mostFrames = 48
+// These keep an animation small enough for a notebook.
+const mostFrames, mostChannels = 48, 4
 
 func RolloutAnimation(run *Run, set dataset.Set) kernelkit.View {
 	return func() (any, error) {
@@ -134,9 +134,9 @@ func RolloutAnimation(run *Run, set dataset.Set) kernelkit.View {
 		}
 		var movie kernelkit.Animation
 		times := set.States.Shape[1]
-		frames := min(times-history+1, mostFrames)
+		frames := min(times-history, mostFrames)
 		for frame := range frames {
-			t := history - 1 + frame*(times-history)/(frames-1)
+			t := history + frame*(times-history-1)/max(frames-1, 1)
 			p := samplePanels{set: set, prediction: atTime(predicted, t), labels: run.Experiment.Problem.Labels()}
 			p.set.Inputs, p.set.Targets, p.set.States = atTime(set.States, t), atTime(set.States, t), dataset.Array{}
 			grid := p.frame(set.States.At(0))
@@ -149,7 +149,7 @@ func RolloutAnimation(run *Run, set dataset.Set) kernelkit.View {
 
 // frame has the truth beside the prediction for each channel, on scales that hold the whole true trajectory.
 func (p samplePanels) frame(trajectory dataset.Array) plotting.Grid {
-	at, count := p.outputSite(0), min(channels(trajectory), mostInputs)
+	at, count := p.outputSite(0), min(channels(trajectory), mostChannels)
 	grid := plotting.Grid{Cols: 2, ShareX: true, ShareY: true, ShareColor: true, Size: plotting.Size{Width: 6, Height: 0.8 + 2.2*float64(count)}}
 	for c := range count {
 		values := known(trajectory.Channel(c).Floats())

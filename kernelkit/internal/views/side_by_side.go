@@ -137,6 +137,11 @@ func (s sideBySide) grid() plotting.Grid {
 func (s sideBySide) mapRows(i, c int, errorScale plotting.ColorScale) []plotting.Figure {
 	draw := func(at site, title string, z dataset.Array, scale plotting.ColorScale, showX, showY bool) plotting.Figure {
 		figure := at.panel(title, z, scale, 0)
+		if dots, is := figure.(plotting.Scatter); is {
+			dots.X.Hide, dots.Y.Hide = !showX, !showY
+			dots.X.Label, dots.Y.Label = map[bool]string{true: dots.X.Label}[showX], map[bool]string{true: dots.Y.Label}[showY]
+			return dots
+		}
 		h, isMap := figure.(plotting.Heatmap)
 		if !isMap {
 			return figure

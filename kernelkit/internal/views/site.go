@@ -43,13 +43,13 @@ func (p samplePanels) outputSite(i int) (s site) {
 	}
 	switch {
 	case g.TargetDimensions > 0:
-		s = p.pointSite(p.set.TargetPoints, i, g.Grid == nil || g.TargetDimensions == len(p.inputSite(i).axes))
+		s = p.pointSite(p.set.TargetPoints, i, p.labels.TargetAxes == nil && (g.Grid == nil || g.TargetDimensions == len(p.inputSite(i).axes)))
 	case g.TargetGrid == nil:
 		s = p.inputSite(i)
 	default:
 		for axis, n := range g.TargetGrid {
-			name := fmt.Sprint("output axis ", axis)
-			if g.Grid == nil {
+			name := label(p.labels.TargetAxes, axis, "output axis")
+			if g.Grid == nil && p.labels.TargetAxes == nil {
 				name = label(p.labels.Axes, axis, "axis")
 			}
 			s.axes, s.coordinates = append(s.axes, plotting.Axis{Label: name}), append(s.coordinates, plotting.Linspace(0, 1, n))
@@ -65,7 +65,7 @@ func (p samplePanels) pointSite(points dataset.Array, i int, labelled bool) site
 	}
 	s := site{scattered: true}
 	for axis := range points.Shape[1] {
-		name := fmt.Sprint("output coordinate ", axis)
+		name := label(p.labels.TargetAxes, axis, "output coordinate")
 		if labelled {
 			name = label(p.labels.Axes, axis, "coordinate")
 		}
