@@ -24,7 +24,7 @@ const (
 	// streamAside is the number of samples for validation, and for the test. A tenth would take longer than the steps.
 	streamAside = 64
 	// heldRoom is the memory that the held side must have, over the data's size: enough to measure a missed target.
-	heldRoom = 2.5
+	heldRoom = 1.75
 )
 
 // The sides of a row of the kind stream.
