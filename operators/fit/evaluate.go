@@ -146,7 +146,9 @@ func (e *Evaluator) runAll(ctx context.Context) (all dataset.Array, err error) {
 		if err != nil {
 			return all, err
 		}
-		tidy(batch)
+		if e.source.Len()*batch.Geometry().Values() > residentValues {
+			tidy(batch)
+		}
 		inputs := e.network.layout.bundle(batch).tensors()
 		inputs["index"] = tensors.FromFlatDataAndDimensions(index, e.batch)
 		part, err := e.runBatch(inputs, rows, solved)

@@ -77,7 +77,9 @@ func checkResiduals(ctx context.Context, network *fit.Network, e spec.Experiment
 		return nil, err
 	}
 	for _, residual := range e.Recipe.Residuals() {
-		if g := validation.Geometry(); !setting.IsBuiltIn(residual) || !g.OnOneGrid() {
+		if g := validation.Geometry(); setting.IsBuiltIn(residual) && g.Times > 0 {
+			return nil, fmt.Errorf("%s is for pairs of an input and its solution, and these data are trajectories", setting.TypeName(residual))
+		} else if !setting.IsBuiltIn(residual) || !g.OnOneGrid() {
 			continue
 		}
 		few, err := samples.Head(validation, 16)
