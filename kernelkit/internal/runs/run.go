@@ -207,16 +207,3 @@ func (r *Run) Snapshot(step int) (map[string]dataset.Array, error) {
 	}
 	return datastore.Arrays(r.entry, name)
 }
-
-// Export copies the stored run and its finished analyses to a new folder.
-func (r *Run) Export(dir string) error {
-	if changed, err := r.Changed(); err != nil || changed != "" {
-		return cmp.Or(err, fmt.Errorf("the network of run %s has other weights than the stored ones, which are all that Export copies: "+
-			"open the run again to export those, or save the new Weights with experiment.WriteArray", r.ID))
-	}
-	_, leftOut, err := r.Lab.Store.ExportAll(r.entry, dir)
-	for _, l := range leftOut {
-		r.Lab.Say("Leaving out analysis %s, which is unfinished or cannot be read.", l.ID)
-	}
-	return err
-}

@@ -15,7 +15,9 @@ var errBadCopy = errors.New("a file is missing or does not match its checksum; c
 
 // Export copies a finished entry to dir, which must not exist, and each of the
 // finished analyses to dir/analysis/ID. The folder appears whole or not at all.
-func (e *Entry) Export(dir string, analyses ...*Entry) error {
+func (e *Entry) Export(dir string, analyses ...*Entry) error { return e.export(dir, Extras{}, analyses) }
+
+func (e *Entry) export(dir string, extras Extras, analyses []*Entry) error {
 	for _, entry := range append([]*Entry{e}, analyses...) {
 		if !entry.Finished() {
 			return fmt.Errorf("%s is not finished, so it cannot be exported", entry.ref())
@@ -35,6 +37,9 @@ func (e *Entry) Export(dir string, analyses ...*Entry) error {
 	defer os.RemoveAll(scratch)
 	part, whole := filepath.Join(scratch, "part"), filepath.Join(scratch, "whole")
 	if err := e.copyTo(part, whole); err != nil {
+		return err
+	}
+	if err := extras.addTo(whole, e); err != nil {
 		return err
 	}
 	for _, analysis := range analyses {
@@ -67,7 +72,7 @@ func (e *Entry) copyTo(scratch, dir string) error {
 	}
 	manifest, err := os.ReadFile(filepath.Join(e.Dir, manifestName))
 	if err == nil {
-		_, err = writeFile(scratch, manifestName, func(w io.Writer) error { _, err := w.Write(manifest); return err })
+		_, err = writeFile(scratch, manifestName, writing(manifest))
 	}
 	if err := errors.Join(err, syncFolder(scratch)); err != nil {
 		return err

@@ -56,6 +56,11 @@ func (s Store) ImportAll(ctx context.Context, dir string) ([]Imported, error) {
 
 // ExportAll is Export of an entry with its finished analyses. It also lists those that it leaves out.
 func (s Store) ExportAll(entry *Entry, dir string) (analyses []*Entry, leftOut []Listed, err error) {
+	return s.ExportAllWith(entry, dir, Extras{})
+}
+
+// ExportAllWith is ExportAll with more in the folder.
+func (s Store) ExportAllWith(entry *Entry, dir string, extras Extras) (analyses []*Entry, leftOut []Listed, err error) {
 	listed, err := s.AnalysesOf(entry.ID)
 	if err != nil {
 		return nil, nil, err
@@ -67,5 +72,5 @@ func (s Store) ExportAll(entry *Entry, dir string) (analyses []*Entry, leftOut [
 			leftOut = append(leftOut, l)
 		}
 	}
-	return analyses, leftOut, entry.Export(dir, analyses...)
+	return analyses, leftOut, entry.export(dir, extras, analyses)
 }
