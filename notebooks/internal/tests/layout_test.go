@@ -49,6 +49,7 @@ var layers = []layer{
 	{"~datastore", and(specs, "~datafiles", "~problems", "~store")},
 	{"~catalogue", and(specs, "~problems", "~datafiles", "solvers/...", disk)},
 	{"~runs", append([]string{"operators/device"}, and(specs, "~datastore", "~store")...)},
+	{"~standalone", and(specs, "~datafiles", "~datastore", "~runs", "~store")},
 	{"~study", and(specs, "~runs", "~problems", "~catalogue", "~store", "solvers/...")},
 	{"~sweep", []string{"~setting", "~store", "~tunables", disk}},
 	{"~jobs", append([]string{"operators/device"}, and(specs, "~catalogue", "~datafiles", "~datastore", "~runs", "~store", "~study", "~sweep")...)},
@@ -56,7 +57,7 @@ var layers = []layer{
 
 	{"kernelkit/experiment", and(specs, "~arrays", "~catalogue", "~datafiles", "~datastore", "~problems", "~store")},
 	{"kernelkit/trained", and(specs, "~catalogue", "~runs", "~store")},
-	{"kernelkit/lab", and(specs, "~catalogue", "~jobs", "~runs", "~store", "~study", "~sweep", "~views", "kernelkit", "kernelkit/experiment")},
+	{"kernelkit/lab", and(specs, "~catalogue", "~jobs", "~runs", "~standalone", "~store", "~study", "~sweep", "~views", "kernelkit", "kernelkit/experiment")},
 	{"kernelkit/cli/internal/launcher", []string{"~tunables"}},
 	{"kernelkit/cli/...", []string{"..."}},
 	{"notebooks/...", []string{"!kernelkit/internal/...", "..."}},
