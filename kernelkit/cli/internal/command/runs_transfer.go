@@ -2,6 +2,7 @@ package command
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -10,11 +11,17 @@ import (
 )
 
 func newExport(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use:     "export ID DIR",
-		Short:   "Copy a finished entry, and a run's analyses, to a new folder of safetensors and JSON",
-		Example: "  oplab runs export d677 my-run",
-		Args:    cobra.ExactArgs(2),
+	var python pythonExport
+	export := &cobra.Command{
+		Use:   "export ID DIR",
+		Short: "Copy a finished entry, and a run's analyses, to a new folder of safetensors and JSON",
+		Long: "Copy a finished entry, and a run's analyses, to a new folder of safetensors and JSON.\n\n" +
+			"With --python the folder also gets the compiled forward pass, and a predict.py that needs only JAX and NumPy. " +
+			"It takes any number of samples, on the grid or the number of points that the run was trained or tested on. " +
+			"To add another, name files that have it, as you would for oplab predict.",
+		Example: "  oplab runs export d677 my-run\n  oplab runs export d677 my-model --python && python my-model/predict.py new.npy predicted.npy\n" +
+			"  oplab runs export d677 my-fine-model --python --inputs fine.npy",
+		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := store.Default()
 			if err != nil {
@@ -24,7 +31,7 @@ func newExport(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			analyses, leftOut, err := s.ExportAll(entry, args[1])
+			analyses, leftOut, err := python.export(a, cmd, s, entry, args[1])
 			if err != nil {
 				return err
 			}
@@ -36,9 +43,15 @@ func newExport(a *app) *cobra.Command {
 				ids = append(ids, analysis.ID)
 				text += fmt.Sprintf("  with analysis %s: %s\n", analysis.ID, labelUnder(entry.ID, analysis.Label))
 			}
-			return a.report(cmd, map[string]any{"id": entry.ID, "out": args[1], "analyses": ids}, text)
+			result := map[string]any{"id": entry.ID, "out": args[1], "analyses": ids}
+			if script := filepath.Join(args[1], "predict.py"); python.wanted {
+				result["script"], text = script, text+fmt.Sprintf("Where JAX is installed, predict with: python %s IN.npy OUT.npy\n", script)
+			}
+			return a.report(cmd, result, text)
 		},
 	}
+	python.addFlags(export)
+	return export
 }
 
 func newImport(a *app) *cobra.Command {
