@@ -70,7 +70,12 @@ func (s *Scope) Constant(values []float64, dims ...int) *graph.Node {
 func (s *Scope) Training() bool { return s.pass.Key != nil }
 
 // Record names a value, so that an analysis can ask for it. It costs nothing otherwise.
-func (s *Scope) Record(name string, value *graph.Node) { s.pass.Records[s.prefix+name] = value }
+func (s *Scope) Record(name string, value *graph.Node) {
+	s.pass.Records[s.prefix+name] = value
+	if s.pass.OnRecord != nil {
+		s.pass.OnRecord(s.pass.Program, s.prefix+name, value)
+	}
+}
 
 // Recorded is the value that the model recorded under name, once its Forward has run.
 func (s *Scope) Recorded(name string) *graph.Node {

@@ -16,3 +16,8 @@ func StableHLO(g *graph.Graph, results []*graph.Node) ([]byte, error) {
 	g.CurrentFunc().Return(results, nil)
 	return privateField(*private[backends.Builder](g, "builder"), "builder").Interface().(interface{ Build() ([]byte, error) }).Build()
 }
+
+// Replace has all later uses of a node take the value of another, of the same shape.
+func Replace(node, by *graph.Node) {
+	*private[[]backends.Value](node, "outputOps") = []backends.Value{backendValue(by)}
+}

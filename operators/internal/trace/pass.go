@@ -43,6 +43,8 @@ type Pass struct {
 	Draws int
 	// Adjust, when set, replaces each weight's value.
 	Adjust func(w *Weight) *graph.Node
+	// OnRecord, when set, hears of each value that the model records, before the model uses it.
+	OnRecord func(p *Program, name string, x *graph.Node)
 
 	Weights []*Weight
 	Records map[string]*graph.Node
