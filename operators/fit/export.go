@@ -60,8 +60,13 @@ func (n *Network) Export(like dataset.Set) (e Exported, err error) {
 	e = Exported{Batch: min(max(evaluationNodes/nodes, 1), mostExported), Solves: []ExportedSolve{}, Gaps: n.layout.gaps}
 	like = like.Pick(make([]int, e.Batch)...)
 	b := n.layout.bundle(like)
+	onRecord, err := n.fixedBasis(like, b)
+	if err != nil {
+		return e, err
+	}
 	text, err := trace.Write(n.backend, func(p *trace.Program) {
 		pass := trace.NewPass(p)
+		pass.OnRecord = onRecord
 		in, _ := n.batch(pass, b, nil)
 		y := n.prediction(blocks.Root(pass), in, nil)
 		p.Output("result", graph.ConvertDType(y, dtypes.Float32))
