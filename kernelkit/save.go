@@ -42,15 +42,7 @@ func save(path string, item any) error {
 		return fmt.Errorf("cannot save as %q: end the name in .png, .svg or .pdf for a figure, .csv, .md or .tex for a table, or .gif for an Animation", path)
 	}
 	var found []func(path string) error
-	var collect func(part any) error
-	collect = func(part any) error {
-		if s, ok := part.(Sliders); ok {
-			positions, err := s.positions()
-			if err != nil {
-				return err
-			}
-			return walk(s.Draw(positions.values(positions.start)), 0, collect)
-		}
+	collect := func(part any) error {
 		if figure, ok := part.(plotting.Figure); ok && kind == "figure" {
 			found = append(found, figure.Save)
 		}
@@ -62,7 +54,7 @@ func save(path string, item any) error {
 		}
 		return nil
 	}
-	if err := walk(item, 0, collect); err != nil {
+	if err := walkStill(item, collect); err != nil {
 		return err
 	}
 	if len(found) == 0 {
@@ -81,6 +73,21 @@ func save(path string, item any) error {
 		}
 	}
 	return nil
+}
+
+// walkStill is walk with each slider's first frame in its place.
+func walkStill(item any, visit func(any) error) error {
+	return walk(item, 0, func(part any) error {
+		s, ok := part.(Sliders)
+		if !ok {
+			return visit(part)
+		}
+		positions, err := s.positions()
+		if err != nil {
+			return err
+		}
+		return walkStill(s.Draw(positions.values(positions.start)), visit)
+	})
 }
 
 // expandHome reads a leading ~ as a shell would, so that no folder of that name is made.

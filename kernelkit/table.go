@@ -23,6 +23,12 @@ type Table struct {
 	Rows    [][]any
 	Note    string // small print under the table
 	Digits  int    // significant digits shown; 0 is 3. CSV keeps them all.
+	Best    Best   // which numbers are in bold
+	Label   string // LaTeX's \label, such as "tab:errors"
+
+	// A [Paper] sets these, for LaTeX.
+	wide    bool
+	comment string
 }
 
 // Add appends a row.
@@ -50,13 +56,19 @@ func (t Table) check() error {
 			return fmt.Errorf("the Table's Rows[%d] has %d cells for %d columns: use nil for an empty cell", i, len(row), t.width())
 		}
 	}
-	return nil
+	return t.Best.check(t.Columns)
 }
 
 // cell is a formatted entry.
 type cell struct {
 	text     string
 	isNumber bool
+	bold     bool
+}
+
+// marked is the cell's spelling, between two marks if it is bold.
+func (c cell) marked(before, spelling, after string) string {
+	return choose(c.bold, before+spelling+after, spelling)
 }
 
 // format returns the cells, and for each column whether it holds a number.
@@ -69,10 +81,16 @@ func (t Table) format() (cells [][]cell, numeric []bool) {
 			cells[i], numeric[j] = append(cells[i], c), numeric[j] || c.isNumber
 		}
 	}
+	for _, at := range t.bestCells() {
+		cells[at[0]][at[1]].bold = true
+	}
 	return cells, numeric
 }
 
 func asFloat(value any) (float64, bool) {
+	if v, ok := value.(PlusMinus); ok {
+		return v.Mean, true
+	}
 	if _, named := value.(fmt.Stringer); named || !reflect.ValueOf(value).CanFloat() {
 		return 0, false
 	}
@@ -112,24 +130,27 @@ func (t Table) notation(column int) func(float64) string {
 }
 
 func formatCell(value any, notation func(float64) string) cell {
+	if v, ok := value.(PlusMinus); ok {
+		return cell{text: v.text(notation(v.Mean)), isNumber: true}
+	}
 	if v, ok := asFloat(value); ok {
-		return cell{notation(v), true}
+		return cell{text: notation(v), isNumber: true}
 	}
 	switch v := value.(type) {
 	case nil:
 		return cell{}
 	case time.Duration:
 		if v >= time.Minute {
-			return cell{clock(v), true}
+			return cell{text: clock(v), isNumber: true}
 		}
 		if v >= time.Second {
-			return cell{shortNumber(v.Seconds(), 3) + " s", true}
+			return cell{text: shortNumber(v.Seconds(), 3) + " s", isNumber: true}
 		}
-		return cell{shortNumber(1000*v.Seconds(), 3) + " ms", true}
+		return cell{text: shortNumber(1000*v.Seconds(), 3) + " ms", isNumber: true}
 	case fmt.Stringer:
 	default:
 		if r := reflect.ValueOf(v); r.CanInt() || r.CanUint() {
-			return cell{groupThousands(fmt.Sprint(v)), true}
+			return cell{text: groupThousands(fmt.Sprint(v)), isNumber: true}
 		}
 	}
 	return cell{text: fmt.Sprint(value)}
@@ -203,7 +224,7 @@ func (t Table) html() string {
 		fmt.Fprintf(&out, `<div style="font-weight:600;margin:0.4em 0">%s</div>`, html.EscapeString(t.Title))
 	}
 	out.WriteString(`<table style="margin:0 0 0.4em 0;table-layout:auto;font-variant-numeric:tabular-nums">`)
-	for i, line := range t.lines(cells, func(c cell) string { return html.EscapeString(c.text) }) {
+	for i, line := range t.lines(cells, func(c cell) string { return c.marked("<b>", html.EscapeString(c.text), "</b>") }) {
 		tag, before, after := "td", "<tr>", "</tr>"
 		if i == 0 && len(t.Columns) > 0 {
 			tag, before, after = "th", "<thead><tr>", "</tr></thead>"

@@ -31,10 +31,14 @@ func (t Table) Save(path string) error {
 	if err := t.check(); err != nil {
 		return err
 	}
+	if !latexLabel.MatchString(t.Label) {
+		return fmt.Errorf("the table's Label is %q: LaTeX needs one of letters, digits and :_.-/, such as tab:errors", t.Label)
+	}
 	return disk.WriteFile(path, []byte(write()))
 }
 
 func (t Table) csv() string {
+	t = t.spreadsApart()
 	cells, _ := t.format()
 	for i, row := range t.Rows {
 		for j, value := range row {
@@ -77,7 +81,7 @@ func (t Table) markdown() string {
 	if t.Title != "" {
 		fmt.Fprintf(&out, "**%s**\n\n", markdownText(t.Title))
 	}
-	for i, line := range t.lines(cells, func(c cell) string { return markdownText(c.text) }) {
+	for i, line := range t.lines(cells, func(c cell) string { return c.marked("**", markdownText(c.text), "**") }) {
 		fmt.Fprintf(&out, "| %s |\n", strings.Join(line, " | "))
 		if i == 0 {
 			for _, right := range numeric {
@@ -116,6 +120,9 @@ var (
 	latexAccents = map[rune]string{'\u0302': `\hat`, '\u0303': `\tilde`, '\u0304': `\bar`, '\u0305': `\bar`, '\u0307': `\dot`, '\u0308': `\ddot`, '\u20d7': `\vec`}
 	// latexPiece matches a run of raised or lowered characters, or a character with its accents.
 	latexPiece = regexp.MustCompile(`[` + superscripts + `]+|[` + subscripts + `]+|.\p{Mn}*`)
+	latexLabel = regexp.MustCompile(`^[A-Za-z0-9:_./-]*$`)
+	// latexNumber matches 1,200.5, 1.2e-3, 1.2 ± 0.1 and (1.2 ± 0.1)e-3.
+	latexNumber = regexp.MustCompile(`^(\(?-?[\d,.]+(?: ± [\d,.]+)?\)?)(?:e(-?\d+))?$`)
 	// foreignToLaTeX matches what pdfLaTeX may not know with no packages.
 	foreignToLaTeX = regexp.MustCompile(`[^ -ž–—‘’“”†‡•…‰€™]|[ĦħĸĿŀŉŦŧ]`)
 )
@@ -180,17 +187,18 @@ func latexFallbacks(body string) string {
 	return out.String()
 }
 
+func (c cell) latex() string {
+	parts := latexNumber.FindStringSubmatch(c.text)
+	if !c.isNumber || parts == nil {
+		return c.marked(`\textbf{`, latexText(c.text), "}")
+	}
+	number := strings.NewReplacer(",", "{,}", "±", `\pm`).Replace(parts[1]) + choose(parts[2] != "", ` \times 10^{`+parts[2]+"}", "")
+	return c.marked(`{\boldmath`, "$"+number+"$", "}")
+}
+
 func (t Table) latex() string {
 	cells, numeric := t.format()
-	lines := t.lines(cells, func(c cell) string {
-		if _, err := strconv.ParseFloat(strings.ReplaceAll(c.text, ",", ""), 64); !c.isNumber || err != nil || strings.ContainsAny(c.text, "NI") {
-			return latexText(c.text)
-		}
-		if mantissa, exponent, found := strings.Cut(c.text, "e"); found {
-			return fmt.Sprintf(`$%s \times 10^{%s}$`, mantissa, exponent)
-		}
-		return "$" + strings.ReplaceAll(c.text, ",", "{,}") + "$"
-	})
+	lines := t.lines(cells, cell.latex)
 
 	var out strings.Builder
 	if caption := strings.Trim(strings.TrimSuffix(t.Title, ".")+". "+t.Note, " "); caption != "." {
@@ -200,6 +208,11 @@ func (t Table) latex() string {
 			fmt.Fprintf(&out, "[{%s}]", foreignToLaTeX.ReplaceAllString(caption, "?"))
 		}
 		fmt.Fprintf(&out, "{%s}\n", caption)
+	} else if t.Label != "" {
+		out.WriteString("\\caption{}\n") // without one, the label would name the section
+	}
+	if t.Label != "" {
+		fmt.Fprintf(&out, "\\label{%s}\n", t.Label)
 	}
 	out.WriteString(`\begin{tabular}{`)
 	for _, right := range numeric {
@@ -212,5 +225,6 @@ func (t Table) latex() string {
 			out.WriteString("\\midrule\n")
 		}
 	}
-	return "\\begin{table}\n\\centering\n" + latexFallbacks(out.String()) + out.String() + "\\bottomrule\n\\end{tabular}\n\\end{table}\n"
+	return fmt.Sprintf("%s\\begin{%s}\n\\centering\n%s%s\\bottomrule\n\\end{tabular}\n\\end{%[2]s}\n",
+		choose(t.comment != "", "% "+display.OneLine(t.comment)+"\n", ""), choose(t.wide, "table*", "table"), latexFallbacks(out.String()), &out)
 }

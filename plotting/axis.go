@@ -33,6 +33,7 @@ type scale struct {
 	categorical       bool // names, with no grid lines
 	low, high         float64
 	ticks             []tick
+	face              *typeface
 	unlabeled         bool // a neighbour shows the numbers
 }
 

@@ -23,7 +23,6 @@ func (b Bars) Save(path string) error { return save(b, path) }
 
 func (b Bars) panel() (*panel, error) {
 	p, values := &panel{title: b.Title, size: b.Size}, newScale("Value axis", b.Value)
-	widestLabel := 0.0
 	for i, g := range b.Groups {
 		err := g.Color.check()
 		if len(g.Values) != len(b.Categories) {
@@ -34,9 +33,6 @@ func (b Bars) panel() (*panel, error) {
 		}
 		values.include(g.Values...)
 		p.series = append(p.series, &Series{Label: g.Label, Y: g.Values, Color: g.Color, isBar: true})
-		for _, v := range g.Values {
-			widestLabel = max(widestLabel, textWidth(number(v, 3), tickSize))
-		}
 	}
 	if !values.offered {
 		return nil, errors.New("nothing to draw: the Groups are empty, or hold only NaN and infinite values")
@@ -55,7 +51,12 @@ func (b Bars) panel() (*panel, error) {
 		return nil, err
 	}
 	p.marks = func(c *canvas, f frame) {
-		thickness := 0.76 / float64(len(bars))
+		thickness, widestLabel := 0.76/float64(len(bars)), 0.0
+		for _, s := range bars {
+			for _, v := range s.Y {
+				widestLabel = max(widestLabel, c.face.textWidth(number(v, 3), tickSize))
+			}
+		}
 		for g, s := range bars {
 			for i, v := range s.Y {
 				b.drawBar(c, f, float64(i)-0.38+float64(g)*thickness, thickness, v, s.Color, widestLabel)

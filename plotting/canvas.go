@@ -58,6 +58,7 @@ type pen struct {
 type canvas struct {
 	surface vg.Canvas
 	dpi     float64
+	face    *typeface
 	pixels  *image.RGBA   // nil for vector formats
 	inks    []color.NRGBA // the opaque colours used, which a palette should keep exactly
 }

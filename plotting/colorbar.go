@@ -83,7 +83,7 @@ func (b *colorBar) room(height float64) float64 {
 		return 0
 	}
 	b.chooseTicks(height, false)
-	return barGap + barWidth + b.numberRoom(textWidth) + b.labelRoom(height)
+	return barGap + barWidth + b.numberRoom(b.face.textWidth) + b.labelRoom(height)
 }
 
 func (b *colorBar) draw(c *canvas, area box) {

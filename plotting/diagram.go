@@ -42,7 +42,7 @@ func (d Diagram) panel() (*panel, error) {
 	p := &panel{title: d.Title, size: d.Size, shape: 0.01, least: point{zoom * natural.x, zoom * natural.y}}
 	largest := 1.0 // text keeps the size that it has in other figures, unless a Size asks for more
 	if d.Size.Width == 0 {
-		p.size.Width = max(zoom*natural.x, textWidth(d.Title, titleSize)/2, pointsPerInch)/pointsPerInch + 0.25
+		p.size.Width = max(zoom*natural.x, sans().textWidth(d.Title, titleSize)/2, pointsPerInch)/pointsPerInch + 0.25
 	} else {
 		p.shape, p.least, largest = natural.y/natural.x, point{}, math.Inf(1)
 	}

@@ -3,6 +3,7 @@
 //
 // A figure is a struct literal whose zero values are good defaults: [Lines],
 // [Heatmap], [Scatter], [Surface], [Violins], [Bars], [Diagram], or a [Grid] of them.
+// [Print] sets any of these for a journal.
 //
 // Any label may hold Greek letters and symbols, "\n" for a new line, and ^{…}
 // and _{…} for raised and lowered text. NaN and infinite values leave gaps.
@@ -18,6 +19,7 @@ import (
 	"image"
 	"image/png"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -43,6 +45,15 @@ type Figure interface {
 // A zero Width or Height is chosen to suit the content.
 type Size struct{ Width, Height float64 }
 
+func (s Size) check() error {
+	for _, inches := range []float64{s.Width, s.Height} {
+		if inches != 0 && !(inches >= 1 && inches <= maxInches) {
+			return fmt.Errorf("the Size is %g × %g inches: each side must be from 1 to %d, or 0 to choose", s.Width, s.Height, maxInches)
+		}
+	}
+	return nil
+}
+
 const (
 	pointsPerInch = 72
 	printDPI      = 300
@@ -58,6 +69,7 @@ func Write(w io.Writer, f Figure, format string) error {
 		return err
 	}
 	var surface vg.CanvasWriterTo
+	width, height := vg.Length(p.zoom*p.width), vg.Length(p.zoom*p.height)
 	switch format {
 	case "png":
 		c, err := p.rasterize(printDPI)
@@ -66,13 +78,16 @@ func Write(w io.Writer, f Figure, format string) error {
 		}
 		return png.Encode(w, c.pixels)
 	case "svg":
-		surface = vgsvg.New(vg.Length(p.width), vg.Length(p.height))
+		surface = vgsvg.New(width, height)
 	case "pdf":
-		surface = pdfSurface{vgpdf.New(vg.Length(p.width), vg.Length(p.height))}
+		surface = pdfSurface{vgpdf.New(width, height)}
 	default:
 		return fmt.Errorf("plotting: unknown format %q: use png, svg or pdf", format)
 	}
-	p.draw(&canvas{surface: surface, dpi: printDPI})
+	if p.zoom != 1 {
+		surface.Scale(p.zoom, p.zoom)
+	}
+	p.draw(&canvas{surface: surface, dpi: printDPI * p.zoom})
 	_, err = surface.WriteTo(w)
 	return err
 }
@@ -96,6 +111,9 @@ func Preview(f Figure, dpi int) ([]byte, error) {
 // Describe returns a line that stands for f where it cannot be seen: its title,
 // else those of its panels, else what its axes or its legend show.
 func Describe(f Figure) string {
+	if set, ok := f.(interface{ original() Figure }); ok {
+		f = set.original()
+	}
 	p, err := collect(f)
 	if err != nil {
 		return "untitled"
@@ -157,8 +175,11 @@ func collect(f Figure) (*page, error) {
 
 func arrange(f Figure) (*page, error) {
 	p, err := collect(f)
-	if err == nil {
-		err = p.layOut()
+	if err == nil && p.zoom == 0 {
+		if err = p.size.check(); err == nil {
+			p.layOut()
+			p.zoom = 1
+		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("plotting: %w", err)
@@ -172,6 +193,7 @@ func (p *page) rasterize(dpi int) (*canvas, error) {
 		return nil, fmt.Errorf("plotting: %.0f × %.0f inches at %d dpi: use at least 10 dpi and at most %.0f million pixels, or save as PDF",
 			p.width/pointsPerInch, p.height/pointsPerInch, dpi, maxPixels/1e6)
 	}
+	dpi = int(math.Round(float64(dpi) * p.zoom))
 	surface := vgimg.NewWith(vgimg.UseWH(vg.Length(p.width), vg.Length(p.height)), vgimg.UseDPI(dpi))
 	c := &canvas{surface: surface, dpi: float64(dpi), pixels: surface.Image().(*image.RGBA)}
 	p.draw(c)

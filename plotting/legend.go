@@ -60,11 +60,11 @@ type legendRow struct {
 }
 
 // rows breaks the legend into as few rows as fit the width, of about equal length.
-func (l legend) rows(width float64) []legendRow {
+func (l legend) rows(f *typeface, width float64) []legendRow {
 	fill := func(most int) (rows []legendRow) {
 		for _, s := range l {
-			label := wrap(s.Label, legendSize, width-swatchWidth-3*legendSize)
-			w := swatchWidth + 4 + textWidth(label, legendSize)
+			label := f.wrap(s.Label, legendSize, width-swatchWidth-3*legendSize)
+			w := swatchWidth + 4 + f.textWidth(label, legendSize)
 			if n := len(rows); n == 0 || rows[n-1].width+entryGap+w > width || len(rows[n-1].entries) == most {
 				rows = append(rows, legendRow{width: -entryGap})
 			}
@@ -83,12 +83,12 @@ func (l legend) rows(width float64) []legendRow {
 	return rows
 }
 
-func (l legend) height(width float64) float64 {
+func (l legend) height(f *typeface, width float64) float64 {
 	if len(l) == 0 {
 		return 0
 	}
 	height := 7.0
-	for _, row := range l.rows(width) {
+	for _, row := range l.rows(f, width) {
 		height += row.height
 	}
 	return height
@@ -96,16 +96,16 @@ func (l legend) height(width float64) float64 {
 
 // draw returns the height at which the panels may start.
 func (l legend) draw(c *canvas, top, width float64, center func(width float64) float64) float64 {
-	y := top
-	for _, row := range l.rows(width) {
+	y, f := top, c.face
+	for _, row := range l.rows(f, width) {
 		x, middle := center(row.width)-row.width/2, y-row.height/2
 		for i, s := range row.entries {
 			s.drawSwatch(c, box{x, middle - 4, x + swatchWidth, middle + 4})
 			x += swatchWidth + 4
 			c.text(row.labels[i], point{x, middle}, lettering{size: legendSize, color: textInk, alignY: 0.5})
-			x += textWidth(row.labels[i], legendSize) + entryGap
+			x += f.textWidth(row.labels[i], legendSize) + entryGap
 		}
 		y -= row.height
 	}
-	return top - l.height(width)
+	return top - l.height(f, width)
 }

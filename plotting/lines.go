@@ -126,7 +126,7 @@ func (o *overlay) draw(c *canvas, f frame) {
 	for _, n := range o.notes {
 		if at := f.at(n.X, n.Y); f.grow(0.5).holds(at) {
 			// Nudged inwards, so that a note at the edge is whole.
-			w, h := textWidth(n.Text, legendSize)/2+2, textHeight(n.Text, legendSize)/2
+			w, h := c.face.textWidth(n.Text, legendSize)/2+2, textHeight(n.Text, legendSize)/2
 			at = point{max(min(at.x, f.right-w), f.left+w), max(min(at.y, f.top-h), f.bottom+h)}
 			c.text(n.Text, at, lettering{size: legendSize, color: cmp.Or(n.Color, Black).ink(), alignX: 0.5, alignY: 0.5})
 		}

@@ -2,7 +2,6 @@ package plotting
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 )
 
@@ -14,6 +13,8 @@ type page struct {
 	cells     []*panel // by rows; nil leaves a gap
 	rowLabels []string
 	legend    legend
+	face      *typeface
+	zoom      float64 // if not 0, the page is laid out, and is drawn at this scale
 
 	width, height float64
 	cell          point // the size of every data area
@@ -30,12 +31,7 @@ func (p *page) rows() int { return (len(p.cells) + p.cols - 1) / p.cols }
 
 // layOut sizes the cells. Ticks depend on a cell's size, and its size on the
 // room that ticks take, so a few rounds settle both.
-func (p *page) layOut() error {
-	for _, inches := range []float64{p.size.Width, p.size.Height} {
-		if inches != 0 && !(inches >= 1 && inches <= maxInches) {
-			return fmt.Errorf("the Size is %g × %g inches: each side must be from 1 to %d, or 0 to choose", p.size.Width, p.size.Height, maxInches)
-		}
-	}
+func (p *page) layOut() {
 	cols, rows := float64(p.cols), float64(p.rows())
 	shape, least, rigid := p.preferences()
 	wanted := pointsPerInch * cmp.Or(p.size.Width, []float64{6.2, 8.6, 9.4}[min(p.cols, 3)-1])
@@ -60,7 +56,7 @@ func (p *page) layOut() error {
 		if rigid && p.size.Width == 0 {
 			p.cell.x = max(min(p.cell.x, p.cell.y/shape), least.x, 3*leastCell/cols)
 		}
-		p.width = max(cols*p.cell.x+extra.x, min(textWidth(p.title, titleSize)+2*pageMargin, 0.8*wanted))
+		p.width = max(cols*p.cell.x+extra.x, min(p.face.textWidth(p.title, titleSize)+2*pageMargin, 0.8*wanted))
 	}
 	// The last round's margins are final; the cells absorb any difference from a fixed size.
 	extra := p.measure()
@@ -71,9 +67,10 @@ func (p *page) layOut() error {
 	if p.size.Height != 0 {
 		p.cell.y = max((pointsPerInch*p.size.Height-extra.y)/rows, leastCell)
 	}
-	whole := func(v float64) float64 { return math.Ceil(v - 1e-6) }
-	p.width, p.height = whole(max(p.width, cols*p.cell.x+extra.x)), whole(rows*p.cell.y+extra.y)
-	return nil
+	p.width, p.height = max(p.width, cols*p.cell.x+extra.x), rows*p.cell.y+extra.y
+	if p.zoom == 0 {
+		p.width, p.height = math.Ceil(p.width-1e-6), math.Ceil(p.height-1e-6)
+	}
 }
 
 // preferences returns the cells' height over width, their least size, and
@@ -102,7 +99,7 @@ func (p *page) measure() point {
 	}
 	extra := point{
 		2*pageMargin + cellGap*float64(p.cols-1) + p.rowLabelRoom(),
-		2*pageMargin + cellGap*float64(p.rows()-1) + p.titleRoom() + p.legend.height(p.width-2*pageMargin),
+		2*pageMargin + cellGap*float64(p.rows()-1) + p.titleRoom() + p.legend.height(p.face, p.width-2*pageMargin),
 	}
 	for _, m := range p.margins {
 		extra = point{extra.x + m.left + m.right, extra.y + m.bottom + m.top}
@@ -110,7 +107,7 @@ func (p *page) measure() point {
 	return extra
 }
 
-func (p *page) heading() string { return wrap(p.title, titleSize, p.width-2*pageMargin+1) }
+func (p *page) heading() string { return p.face.wrap(p.title, titleSize, p.width-2*pageMargin+1) }
 
 func (p *page) titleRoom() float64 {
 	if p.title == "" {
@@ -119,7 +116,9 @@ func (p *page) titleRoom() float64 {
 	return textHeight(p.heading(), titleSize) + 5
 }
 
-func (p *page) rowLabel(row int) string { return wrap(p.rowLabels[row], labelSize, p.cell.y+cellGap/2) }
+func (p *page) rowLabel(row int) string {
+	return p.face.wrap(p.rowLabels[row], labelSize, p.cell.y+cellGap/2)
+}
 
 func (p *page) rowLabelRoom() float64 {
 	room := 0.0
@@ -130,6 +129,7 @@ func (p *page) rowLabelRoom() float64 {
 }
 
 func (p *page) draw(c *canvas) {
+	c.face = p.face
 	if c.pixels == nil {
 		c.fill(box{0, 0, p.width, p.height}.corners(), paper)
 	}
@@ -144,7 +144,7 @@ func (p *page) draw(c *canvas) {
 	center := func(width float64) float64 {
 		return max(min(middle, p.width-pageMargin-width/2), min(pageMargin+width/2, p.width/2))
 	}
-	c.text(p.heading(), point{center(textWidth(p.heading(), titleSize)), top}, lettering{size: titleSize, color: textInk, alignX: 0.5, alignY: 1})
+	c.text(p.heading(), point{center(p.face.textWidth(p.heading(), titleSize)), top}, lettering{size: titleSize, color: textInk, alignX: 0.5, alignY: 1})
 	top -= p.titleRoom()
 	top = p.legend.draw(c, top, p.width-2*pageMargin, center)
 

@@ -13,6 +13,7 @@ type panel struct {
 	boxed  bool      // framed, with no grid lines
 	shape  float64   // preferred height over width, 0 for the page's default
 	least  point     // the smallest area that is legible
+	face   *typeface
 	marks  func(c *canvas, f frame)
 }
 
@@ -82,7 +83,7 @@ func (s *scale) label(length float64) string {
 	if s.unlabeled {
 		return ""
 	}
-	return wrap(s.Label, labelSize, length+4)
+	return s.face.wrap(s.Label, labelSize, length+4)
 }
 
 func (s *scale) labelRoom(length float64) float64 {
@@ -92,7 +93,7 @@ func (s *scale) labelRoom(length float64) float64 {
 	return 0
 }
 
-func (p *panel) heading(cell box) string { return wrap(p.title, labelSize, cell.width()+4) }
+func (p *panel) heading(cell box) string { return p.face.wrap(p.title, labelSize, cell.width()+4) }
 
 // margins chooses the ticks for a cell of this size, and returns the room needed on each side.
 func (p *panel) margins(cell box) box {
@@ -103,10 +104,10 @@ func (p *panel) margins(cell box) box {
 	if p.x != nil {
 		p.x.chooseTicks(area.width(), true)
 		p.y.chooseTicks(area.height(), false)
-		m.left = p.y.numberRoom(textWidth) + p.y.labelRoom(area.height())
+		m.left = p.y.numberRoom(p.face.textWidth) + p.y.labelRoom(area.height())
 		m.bottom = p.x.numberRoom(textHeight) + p.x.labelRoom(area.width())
 		for _, t := range p.x.ticks {
-			half := textWidth(t.label, tickSize)/2 - 4
+			half := p.face.textWidth(t.label, tickSize)/2 - 4
 			m.left, m.right = max(m.left, half-t.at*area.width()), max(m.right, half-(1-t.at)*area.width())
 		}
 	}
@@ -180,6 +181,6 @@ func (s *scale) drawVertical(c *canvas, area box, x, side float64) {
 			c.text(t.label, point{x + side*(tickLength+textGap), y}, lettering{size: tickSize, color: faintInk, alignX: (1 - side) / 2, alignY: 0.5})
 		}
 	}
-	c.text(s.label(area.height()), point{x + side*(s.numberRoom(textWidth)+textGap), area.center().y},
+	c.text(s.label(area.height()), point{x + side*(s.numberRoom(s.face.textWidth)+textGap), area.center().y},
 		lettering{size: labelSize, color: textInk, alignX: 0.5, alignY: (1 + side) / 2, upright: true})
 }

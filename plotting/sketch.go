@@ -28,7 +28,7 @@ func (b Block) round() bool {
 }
 
 func (b Block) size() point {
-	w, h := textWidth(b.Label, labelSize), textHeight(b.Label, labelSize)
+	w, h := sans().textWidth(b.Label, labelSize), textHeight(b.Label, labelSize)
 	switch {
 	case b.round():
 		return point{15, 15}

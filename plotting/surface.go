@@ -108,7 +108,7 @@ func (r relief) drawFloor(c *canvas, xLabel, yLabel string) {
 		if r.colors.Log {
 			value = math.Pow(10, value)
 		}
-		if text := number(value, 2); textWidth(text, tickSize)+3 < heightRoom { // else the colour bar tells it
+		if text := number(value, 2); c.face.textWidth(text, tickSize)+3 < heightRoom { // else the colour bar tells it
 			write(text, r.project(0, 1, height), -4, tickSize, 1)
 		}
 	}

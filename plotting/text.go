@@ -1,15 +1,10 @@
 package plotting
 
 import (
-	"fmt"
 	"image/color"
-	"os"
 	"strings"
-	"sync"
 	"unicode"
 
-	"codeberg.org/go-fonts/dejavu/dejavusans"
-	"golang.org/x/image/font"
 	"golang.org/x/image/font/sfnt"
 	"golang.org/x/image/math/fixed"
 	"gonum.org/v1/plot/vg"
@@ -23,45 +18,13 @@ const (
 	labelSize = 9
 	tickSize  = 8
 
-	capHeight   = 0.73 // of the font size
 	lineSpacing = 1.25
 	unitsPerEm  = 2048
 )
 
-var typeface = sync.OnceValue(func() *sfnt.Font {
-	f, err := sfnt.Parse(dejavusans.TTF)
-	if err != nil {
-		panic(err) // the font is compiled in
-	}
-	return f
-})
-
-type glyph struct {
-	advance  float64 // in ems
-	segments sfnt.Segments
-}
-
-var glyphs sync.Map // rune → *glyph
-
-// glyphOf returns the font's empty box for a character that it lacks, and warns of it once.
-func glyphOf(r rune) *glyph {
-	if g, ok := glyphs.Load(r); ok {
-		return g.(*glyph)
-	}
-	f, size := typeface(), fixed.Int26_6(unitsPerEm)
-	index, _ := f.GlyphIndex(nil, r)
-	advance, _ := f.GlyphAdvance(nil, index, size, font.HintingNone)
-	segments, _ := f.LoadGlyph(nil, index, size, nil)
-	g := &glyph{float64(advance) / unitsPerEm, segments}
-	if _, seen := glyphs.LoadOrStore(r, g); index == 0 && !seen {
-		fmt.Fprintf(os.Stderr, "plotting: warning: the font DejaVu Sans has no glyph for %#U, so it is drawn as an empty box\n", r)
-	}
-	return g
-}
-
 // typeset calls place with the origin and scale of each glyph of one line, and
 // returns the line's width, all in ems.
-func typeset(line string, place func(g *glyph, at point, scale float64)) float64 {
+func (f *typeface) typeset(line string, place func(g *glyph, at point, scale float64)) float64 {
 	at, scale := point{}, 1.0
 	runes := []rune(line)
 	for i := 0; i < len(runes); i++ {
@@ -79,7 +42,7 @@ func typeset(line string, place func(g *glyph, at point, scale float64)) float64
 			if unicode.IsControl(r) {
 				r = ' '
 			}
-			g := glyphOf(r)
+			g := f.glyphOf(r)
 			place(g, at, scale)
 			at.x += g.advance * scale
 		}
@@ -91,10 +54,10 @@ func opensScript(rest []rune) bool {
 	return len(rest) > 1 && rest[0] == '{' && strings.ContainsRune(string(rest), '}')
 }
 
-func textWidth(s string, size float64) float64 {
+func (f *typeface) textWidth(s string, size float64) float64 {
 	width := 0.0
 	for line := range strings.SplitSeq(s, "\n") {
-		width = max(width, typeset(line, func(*glyph, point, float64) {}))
+		width = max(width, f.typeset(line, func(*glyph, point, float64) {}))
 	}
 	return width * size
 }
@@ -107,8 +70,8 @@ func textHeight(s string, size float64) float64 {
 }
 
 // wrap breaks s at spaces into lines no wider than width; a longer word is cut.
-func wrap(s string, size, width float64) string {
-	if textWidth(s, size) <= width {
+func (f *typeface) wrap(s string, size, width float64) string {
+	if f.textWidth(s, size) <= width {
 		return s
 	}
 	var lines []string
@@ -116,13 +79,13 @@ func wrap(s string, size, width float64) string {
 		line := ""
 		// A name stays with its value.
 		for word := range strings.SplitSeq(strings.ReplaceAll(paragraph, " = ", "\u00a0=\u00a0"), " ") {
-			if line != "" && textWidth(line+" "+word, size) > width {
+			if line != "" && f.textWidth(line+" "+word, size) > width {
 				lines, line = append(lines, line), ""
 			} else if line != "" {
 				line += " "
 			}
 			for _, r := range word {
-				if line != "" && textWidth(line+string(r), size) > width+size/2 {
+				if line != "" && f.textWidth(line+string(r), size) > width+size/2 {
 					lines, line = append(lines, line), ""
 				}
 				line += string(r)
@@ -146,9 +109,9 @@ func (c *canvas) text(s string, anchor point, l lettering) {
 	var path vg.Path
 	top := (1 - l.alignY) * textHeight(s, l.size)
 	for row, line := range strings.Split(s, "\n") {
-		left := -l.alignX * textWidth(line, l.size)
-		baseline := top - (float64(row)*lineSpacing+(lineSpacing+capHeight)/2)*l.size
-		typeset(line, func(g *glyph, at point, scale float64) {
+		left := -l.alignX * c.face.textWidth(line, l.size)
+		baseline := top - (float64(row)*lineSpacing+(lineSpacing+c.face.orSans().capHeight)/2)*l.size
+		c.face.typeset(line, func(g *glyph, at point, scale float64) {
 			path = g.appendTo(path, func(p fixed.Point26_6) vg.Point {
 				x := left + (at.x+scale*float64(p.X)/unitsPerEm)*l.size
 				y := baseline + (at.y-scale*float64(p.Y)/unitsPerEm)*l.size

@@ -16,7 +16,7 @@ func TestMissingGlyphIsNamedOnce(t *testing.T) {
 	defer log.Close()
 	defer func(stderr *os.File) { os.Stderr = stderr }(os.Stderr)
 	os.Stderr = log
-	glyphs.Clear()
+	sans().glyphs.Clear()
 
 	figure := Lines{Title: "误差 误 x⁻¹ ≠ ∇u\tα", Series: []Series{{Y: []float64{1, 2}}}}
 	for _, format := range []string{"svg", "pdf"} {

@@ -25,7 +25,7 @@ func (s *scale) chooseTicks(length float64, horizontal bool) {
 				label = s.TickLabels[i]
 			}
 			if horizontal && s.categorical {
-				label = wrap(label, tickSize, length/(s.high-s.low)-6)
+				label = s.face.wrap(label, tickSize, length/(s.high-s.low)-6)
 			}
 			s.addTick(s.units(v), label)
 		}
@@ -60,7 +60,7 @@ func (s *scale) crowded(length float64, horizontal bool) bool {
 		a, b := labeled[i-1], labeled[i]
 		room := 1.4 * tickSize
 		if horizontal {
-			room = (textWidth(a.label, tickSize)+textWidth(b.label, tickSize))/2 + 9
+			room = (s.face.textWidth(a.label, tickSize)+s.face.textWidth(b.label, tickSize))/2 + 9
 		}
 		if math.Abs(a.at-b.at)*length < room {
 			return true

@@ -54,7 +54,7 @@ func TestAShortLogAxisHasTwoNumbers(t *testing.T) {
 
 func TestFontHasMathematics(t *testing.T) {
 	for _, r := range "αβγδεθλμπσφωΓΔΣΩ∂∇ᵀℓ‖−×√≈≤≥±∞→∘⊙∗·₀₁₂ᵢⱼₙ⁰¹²⁻ℝ\u0302\u00a0" {
-		if index, err := typeface().GlyphIndex(nil, r); index == 0 || err != nil {
+		if index, err := sans().font.GlyphIndex(nil, r); index == 0 || err != nil {
 			t.Errorf("no glyph for %q", r)
 		}
 	}

@@ -103,6 +103,12 @@ func (c Comparison) Report() kernelkit.View { return views.ComparisonReport(c.in
 // their sample standard deviation, and what a run cost.
 func (c Comparison) Table() kernelkit.View { return views.ComparisonTable(c.inner()) }
 
+// Summary is the table for a paper. It has a row for each variant and a column for each experiment: the mean
+// test error ± its sample standard deviation over the seeds, with the lowest in bold.
+//
+//	kernelkit.Paper{Label: "tab:errors"}.Save("errors.tex", c.Summary())
+func (c Comparison) Summary() kernelkit.View { return views.ComparisonSummary(c.inner()) }
+
 // Violins shows each variant's test errors over the seeds. The baselines are
 // dashed lines. One so far above that it would squeeze the violins is named under the axis instead.
 func (c Comparison) Violins() kernelkit.View { return views.ComparisonViolins(c.inner()) }

@@ -224,11 +224,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--axes", metavar="FILE", action="append", default=[],
                         help="each sample's own mesh, [samples, nodes]; once for each axis")
     parser.add_argument("--rollout", metavar="N", type=int, help="for trajectories: the states to predict (default: 1)")
-    a = parser.parse_args(arguments)
+    a = parser.parse_intermixed_args(arguments)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         out, read = Path(a.out), [a.inputs, a.params, a.points, a.target_points]
-        need(out.suffix == ".npy" and out.parent.is_dir(), f"cannot write {out}: name a .npy file in an existing folder")
+        need(out.suffix == ".npy" and out.parent.is_dir(), f"{out} must be a .npy file in a folder that exists")
         need(out.resolve() not in [Path(f).resolve() for f in read + a.axes if f], f"{out} is one of the files to read")
         need(a.inputs or a.params, "name both IN.npy and OUT.npy")
         inputs, params, points, target_points = map(load, read)

@@ -64,14 +64,15 @@ func ComparisonTable(c Comparison) kernelkit.View {
 			return nil, errNoResults
 		}
 		table := kernelkit.Table{Title: heading(c, "Relative L2 test error"), Digits: 2, Note: smallPrint(c),
-			Columns: []string{"Experiment", "Variant", "Mean", "Spread", "Seeds", "Parameters", "Steps", "Seconds"}}
+			Columns: []string{"Experiment", "Variant", "Mean", "Spread", "Seeds", "Parameters", "Steps", "Seconds"},
+			Best:    kernelkit.Best{Of: []string{"Mean"}, Within: "Experiment"}}
 		for _, name := range c.Experiments() {
 			for _, label := range c.On(name).Labels() {
 				table.Add(append([]any{problem(c, name), label}, summary(c.On(name).Finished(label))...)...)
 			}
 		}
 		if len(c.Experiments()) == 1 {
-			table.Columns = table.Columns[1:]
+			table.Columns, table.Best.Within = table.Columns[1:], ""
 			for i, row := range table.Rows {
 				table.Rows[i] = row[1:]
 			}
@@ -120,6 +121,10 @@ func ComparisonBesidePublished(c Comparison) kernelkit.View {
 		table := kernelkit.Table{Title: heading(c, "Mean relative L2 test error"), Digits: 2, Note: smallPrint(c, notes...), Columns: []string{"Experiment"}}
 		for _, label := range c.Labels() {
 			table.Columns = append(table.Columns, "measured: "+label)
+		}
+		if len(c.Labels()) > 1 {
+			table.Best = kernelkit.Best{Of: slices.Clone(table.Columns[1:]), InRows: true}
+			table.Note = strings.TrimSpace("The lowest measured error is in bold. " + table.Note)
 		}
 		for _, method := range methods {
 			table.Columns = append(table.Columns, "published: "+method)

@@ -107,6 +107,11 @@ func (p *pythonTrial) export(e experiment.Experiment, flags string) {
 	oplab(p.t, fmt.Sprintf("runs export %s %[1]s --python %s", p.run, flags))
 	text, err := os.ReadFile(p.run + "/forward.mlir")
 	p.must(err)
+	if _, twoStep := e.Model.(operators.TwoStepDeepONet); twoStep {
+		if description, _ := os.ReadFile(p.run + "/forward.json"); !bytes.Contains(description, []byte("constant basis")) {
+			p.t.Error("a two-step DeepONet's basis must be exported as numbers: a trained one magnifies rounding")
+		}
+	}
 	if products := bytes.Count(text, []byte(`"stablehlo.dot_general"`)) + bytes.Count(text, []byte(`"stablehlo.convolution"`)); bytes.Count(text, []byte("precision HIGHEST")) != 2*products {
 		p.t.Errorf("%T: not all of its %d products ask for full precision", e.Model, products)
 	}
