@@ -15,10 +15,10 @@ import (
 // grows the covariance tends to σ²·e^(−d²/2λ²). Samples are flat, with the last
 // axis running fastest.
 type Matern struct {
-	Nu    float64 // the smoothness ν > 0; zero means 1
-	Sigma float64 // the standard deviation σ; zero means 1
+	Nu    float64 `zero:"1"` // the smoothness ν > 0; zero means 1
+	Sigma float64 `zero:"1"` // the standard deviation σ; zero means 1
 
-	Length  float64    // the correlation length λ; zero means 0.1
+	Length  float64    `zero:"0.1"` // the correlation length λ; zero means 0.1
 	Lengths [2]float64 // λ for each axis, in the order of the shape; zero means Length
 
 	// Spacing is the distance between neighbouring points. Zero means 1/n along

@@ -20,10 +20,10 @@ import (
 // Modes only adds finer detail to it.
 type Periodic struct {
 	Mean  float64 // m
-	Scale float64 // s; zero means 49
-	Tau   float64 // τ, an inverse correlation length; zero means 7
-	Gamma float64 // γ: larger is smoother; zero means 2.5
-	Modes int     // the last k; zero means 100
+	Scale float64 `zero:"49"`  // s; zero means 49
+	Tau   float64 `zero:"7"`   // τ, an inverse correlation length; zero means 7
+	Gamma float64 `zero:"2.5"` // γ: larger is smoother; zero means 2.5
+	Modes int     `zero:"100"` // the last k; zero means 100
 }
 
 // Sample returns samples 0 to n−1 of the seed, evaluated at the points t.

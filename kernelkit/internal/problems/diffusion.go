@@ -17,7 +17,7 @@ import (
 // DiffusionProblem is described in package experiment.
 type DiffusionProblem struct {
 	// Mu is the diffusivity; zero means 1.
-	Mu     float64
+	Mu     float64 `zero:"1"`
 	Alphas []float64
 	// Steps and Grading give the times t_j = (j/Steps)^Grading.
 	Steps   int
