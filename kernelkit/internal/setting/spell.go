@@ -24,7 +24,7 @@ func spell(v reflect.Value) any {
 		members := object{}
 		for i := range v.NumField() {
 			if field, value := v.Type().Field(i), v.Field(i); isSetting(field) {
-				if meant, has := defaultOf(field); has && value.IsZero() {
+				if meant, has := zeroMeans(field); has && value.IsZero() {
 					value = meant
 				}
 				members[memberName(field)] = spell(value)
@@ -46,4 +46,13 @@ func spell(v reflect.Value) any {
 	}
 	plain, _ := encode(v, "", 0) // a nil func or channel, which a key leaves out, is null
 	return plain
+}
+
+// zeroMeans also reads the tag `zero`. It serves a field whose default is already spelt out in ids, which a `default` tag would change.
+func zeroMeans(field reflect.StructField) (meant reflect.Value, has bool) {
+	if text, tagged := field.Tag.Lookup("zero"); tagged {
+		meant, err := convert(text, field.Type)
+		return meant, err == nil
+	}
+	return defaultOf(field)
 }
