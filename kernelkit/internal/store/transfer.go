@@ -15,7 +15,9 @@ var errBadCopy = errors.New("a file is missing or does not match its checksum; c
 
 // Export copies a finished entry to dir, which must not exist, and each of the
 // finished analyses to dir/analysis/ID. The folder appears whole or not at all.
-func (e *Entry) Export(dir string, analyses ...*Entry) error { return e.export(dir, Extras{}, analyses) }
+func (e *Entry) Export(dir string, analyses ...*Entry) error {
+	return e.export(dir, Extras{}, analyses)
+}
 
 func (e *Entry) export(dir string, extras Extras, analyses []*Entry) error {
 	for _, entry := range append([]*Entry{e}, analyses...) {
