@@ -50,6 +50,7 @@ var layers = []layer{
 	{"~catalogue", and(specs, "~problems", "~datafiles", "solvers/...", disk)},
 	{"~runs", append([]string{"operators/device"}, and(specs, "~datastore", "~store")...)},
 	{"~ledger", and(specs, "~runs", "~store")},
+	{"~standalone", and(specs, "~datafiles", "~datastore", "~runs", "~store")},
 	{"~study", and(specs, "~runs", "~problems", "~catalogue", "~store", "solvers/...")},
 	{"~sweep", []string{"~setting", "~store", "~tunables", disk}},
 	{"~jobs", append([]string{"operators/device"}, and(specs, "~catalogue", "~datafiles", "~datastore", "~runs", "~store", "~study", "~sweep")...)},
@@ -57,7 +58,7 @@ var layers = []layer{
 
 	{"kernelkit/experiment", and(specs, "~arrays", "~catalogue", "~datafiles", "~datastore", "~problems", "~store")},
 	{"kernelkit/trained", and(specs, "~catalogue", "~runs", "~store")},
-	{"kernelkit/lab", and(specs, "~catalogue", "~jobs", "~ledger", "~runs", "~store", "~study", "~sweep", "~views", "kernelkit", "kernelkit/experiment")},
+	{"kernelkit/lab", and(specs, "~catalogue", "~jobs", "~ledger", "~runs", "~standalone", "~store", "~study", "~sweep", "~views", "kernelkit", "kernelkit/experiment")},
 	{"kernelkit/cli/internal/launcher", []string{"~tunables"}},
 	{"kernelkit/cli/...", []string{"..."}},
 	{"notebooks/...", []string{"!kernelkit/internal/...", "..."}},
