@@ -27,6 +27,9 @@ type Inversion struct {
 	Low, High []float64
 	// Smoothness is for inputs on a grid. Raise it with the noise.
 	Smoothness float64
+	// Length is the size ℓ of the inputs' features, as a share of the side. It adds x²/2ℓ² + ℓ²|∇∇x|²/2 to |∇x|², which
+	// gives the prior of a Matérn field about the training mean, with spectrum (1 + ℓ²k²)⁻². Zero adds nothing.
+	Length float64
 	// Optimizer is nil for optim.LBFGS{}, which needs no rate, and stops early once it gains nothing.
 	Optimizer optim.Optimizer
 	// Rate is that of the other optimizers, in standard deviations. It falls linearly to zero.
@@ -105,6 +108,8 @@ func (n *Network) admitInversion(set dataset.Set, how Inversion) error {
 		return fmt.Errorf("the smoothness is %v: it must be finite, and 0 or more", how.Smoothness)
 	case how.Smoothness > 0 && (how.Params || l.Dimensions > 0):
 		return errors.New("a smoothness is for inputs on a grid, and not for params or scattered points: leave it out")
+	case how.Length != 0 && (how.Smoothness == 0 || !(how.Length >= 1e-6 && how.Length <= 10)):
+		return fmt.Errorf("the length is %v: it is a share of the grid's side, such as 0.05, and needs a smoothness above 0", how.Length)
 	case math.IsInf(how.Rate, 0):
 		return errors.New("the rate is infinite: try 0.1")
 	}

@@ -21,7 +21,7 @@ const (
 	noBound = 1e18
 )
 
-// search is an inversion's step for one sample. Every setting but the optimizer is an input.
+// search is an inversion's step for one sample. Its numbers are inputs, so that other settings share the compiled program.
 type search struct {
 	Inversion
 	network *Network
@@ -53,7 +53,7 @@ func (n *Network) compileSearch(like dataset.Set, how Inversion) (s *search, err
 	for i, bound := range bounds {
 		bounds = append(bounds, s.standard(bound, i%channels))
 	}
-	s.shared = toTensors(map[string]dataset.Array{"bounds": dataset.NewArray(bounds), "smoothness": dataset.NewArray([]float64{how.Smoothness})}, "")
+	s.shared = toTensors(map[string]dataset.Array{"bounds": dataset.NewArray(bounds), "penalties": dataset.NewArray(how.penalties())}, "")
 	s.program, err = trace.Compile(n.backend, func(p *trace.Program) {
 		pass := trace.NewPass(p)
 		root := blocks.Root(pass)
@@ -79,7 +79,8 @@ func (n *Network) compileSearch(like dataset.Set, how Inversion) (s *search, err
 		loss, slope := residual, graph.Gradient(residual, z)[0]
 		gradient := slope
 		if how.Smoothness > 0 {
-			penalty := graph.Mul(graph.Reshape(p.Input("smoothness", dtypes.Float32, 1)), roughness(x, present))
+			terms := roughness(x, present, like.Grid(), len(how.penalties())-1)
+			penalty := graph.ReduceAllSum(graph.Mul(p.Input("penalties", dtypes.Float32, len(terms)), graph.Stack(terms, 0)))
 			loss, gradient = graph.Add(loss, penalty), graph.Add(slope, graph.Gradient(penalty, z)[0])
 		}
 		pace := graph.Split(p.Input(paceName, dtypes.Float32, 3), 0, 3)
@@ -124,19 +125,30 @@ func meanSquare(x, counted *graph.Node) *graph.Node {
 	return graph.Div(graph.ReduceAllSum(graph.Square(x)), graph.MaxScalar(count, 1))
 }
 
-// roughness is the mean of |∇x|² for [1, grid…, channels], between the nodes that are present.
-func roughness(x, present *graph.Node) *graph.Node {
-	sum := graph.ScalarZero(x.Graph(), x.DType())
-	for axis := 1; axis < x.Rank()-1; axis++ {
-		steps := x.Shape().Dim(axis) - 1
-		if steps == 0 {
+// roughness lists the means of x², |∇x|² and |∇∇x|², up to that order, for [1, grid…, channels]. They leave out the nodes that are not present.
+func roughness(x, present *graph.Node, grid []int, order int) []*graph.Node {
+	sums := slices.Repeat([]*graph.Node{graph.ScalarZero(x.Graph(), x.DType())}, order+1)
+	sums[0] = meanSquare(graph.Where(present, x, graph.ZerosLike(x)), present)
+	for i, nodes := range grid {
+		steps := x.Shape().Dim(1+i) - 1
+		if order == 0 || steps == 0 {
 			continue
 		}
 		from := func(x *graph.Node, first int) *graph.Node {
-			return graph.SliceAxis(x, axis, graph.AxisRange(first, first+steps))
+			return graph.SliceAxis(x, 1+i, graph.AxisRange(first, first+steps))
 		}
-		slope, both := graph.MulScalar(graph.Sub(from(x, 1), from(x, 0)), steps), graph.LogicalAnd(from(present, 1), from(present, 0))
-		sum = graph.Add(sum, meanSquare(graph.Where(both, slope, graph.ZerosLike(slope)), both))
+		slope := graph.MulScalar(graph.Sub(from(x, 1), from(x, 0)), nodes-1)
+		for k, term := range roughness(slope, graph.LogicalAnd(from(present, 1), from(present, 0)), grid, order-1) {
+			sums[k+1] = graph.Add(sums[k+1], term)
+		}
 	}
-	return sum
+	return sums
+}
+
+// penalties are the weights of roughness's terms.
+func (how Inversion) penalties() []float64 {
+	if square := how.Length * how.Length; square > 0 {
+		return []float64{how.Smoothness / (2 * square), how.Smoothness, how.Smoothness * square / 2}
+	}
+	return []float64{0, how.Smoothness}
 }

@@ -28,6 +28,8 @@ type Inversion struct {
 	// Smoothness weighs the penalty on the slopes of inputs on a grid. Zero means 1e-5, and Rough none.
 	Smoothness float64
 	Rough      bool
+	// Length is the size of the inputs' features, as a share of the side, which makes the penalty a Matérn prior: see [fit.Inversion].
+	Length float64
 	// Optimizer is nil for optim.LBFGS{}. Rate is that of the others, in standard deviations, and zero means 0.1.
 	Optimizer optim.Optimizer
 	Rate      float64
@@ -144,7 +146,8 @@ func (v *Inverse) seek(ctx context.Context, run *Run, set dataset.Set, how fit.I
 
 // resolved spells out the defaults that depend on the run and the set.
 func (how Inversion) resolved(ctx context.Context, run *Run, set dataset.Set) (search fit.Inversion, notes []string, err error) {
-	search = fit.Inversion{Params: how.Params, Low: how.Low, High: how.High, Smoothness: how.Smoothness, Optimizer: how.Optimizer, Rate: how.Rate, Steps: how.Steps}
+	search = fit.Inversion{Params: how.Params, Low: how.Low, High: how.High, Smoothness: how.Smoothness, Length: how.Length,
+		Optimizer: how.Optimizer, Rate: how.Rate, Steps: how.Steps}
 	if search.Optimizer == nil {
 		search.Optimizer = optim.LBFGS{}
 	}

@@ -95,6 +95,7 @@ func newInvert(a *app) *cobra.Command {
 	flags.Float64SliceVar(&v.how.Low, "low", nil, "the lower bound: one `number`, or one for each channel or param; -inf for none (default: the least in training)")
 	flags.Float64SliceVar(&v.how.High, "high", nil, "the upper bound, in the same `form`; inf for none (default: the most in training)")
 	flags.Float64Var(&v.how.Smoothness, "smoothness", 0, fmt.Sprintf("the `weight` of the penalty on the slopes of inputs on a grid; 0 for none (default %g)", study.DefaultSmoothness))
+	flags.Float64Var(&v.how.Length, "length", 0, "the size of the inputs' features, as a `share` of the side: the penalty then weighs curvature too, and the distance from the training mean")
 	flags.StringVar(&v.optimizer, "optimizer", "lbfgs", english.OxfordWordSeries(slices.Sorted(maps.Keys(inverseOptimizers)), "or"))
 	flags.Float64Var(&v.how.Rate, "rate", 0, "the first step `size` of an optimizer other than lbfgs, in standard deviations (default 0.1)")
 	flags.IntVar(&v.how.Steps, "steps", 200, "the most steps for each sample")
