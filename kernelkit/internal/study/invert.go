@@ -15,8 +15,8 @@ import (
 	"github.com/oplab/oplab/operators/optim"
 )
 
-// DefaultSmoothness was chosen on validation samples of the wave problems.
-const DefaultSmoothness = 1e-5
+// DefaultSmoothness suits a wave speed at 1% noise.
+const DefaultSmoothness = 1e-6
 
 // Inversion is the settings of Invert. Its zero value seeks the inputs.
 type Inversion struct {
@@ -25,7 +25,7 @@ type Inversion struct {
 	// Low and High bound the answer, in physical units: one value, or one for each channel or param.
 	// Nil is the least or the most in the training data, ±Inf is no bound, and equal bounds hold a value fixed.
 	Low, High []float64
-	// Smoothness weighs the penalty on the slopes of inputs on a grid. Zero means 1e-5, and Rough none.
+	// Smoothness weighs the penalty on the slopes of inputs on a grid. Zero means 1e-6, and Rough none.
 	Smoothness float64
 	Rough      bool
 	// Length is the size of the inputs' features, as a share of the side, which makes the penalty a Matérn prior: see [fit.Inversion].

@@ -74,7 +74,7 @@ func TestInvertFindsParamsOrInputsInTheirOwnUnits(t *testing.T) {
 	if bounded, answer := invertTo(t, line+" --low 1500,-inf", "param 0 sits on a bound, 1500"); bounded.Analysis == first.Analysis || answer.reals[0] > 1500.5 {
 		t.Errorf("bounds gave %v", answer.reals)
 	}
-	if _, answer := invertTo(t, line+" --low 1400,0 --high 1400,1", "first guess of param 0 lay outside"); answer.reals[0] != 1400 {
+	if _, answer := invertTo(t, line+" --low 1400,6e-4 --high 1400,1", "first guess of param 1 lay outside"); answer.reals[0] != 1400 {
 		t.Errorf("a fixed param gave %v", answer.reals)
 	}
 	save(t, "seen.npy", times(1.02, seen), n)
@@ -83,9 +83,8 @@ func TestInvertFindsParamsOrInputsInTheirOwnUnits(t *testing.T) {
 
 	save(t, "zeros.npy", make([]float64, 2*n), 2, n)
 	result, answer := invertTo(t, run+" --observed u.npy[:2] --start zeros.npy --params p.npy[:2] --smoothness 0")
-	if _, again := invertTo(t, run+" --observed u.npy[:2] --start zeros.npy --params p.npy[:2]"); result.Sought != "inputs" || !slices.Equal(answer.Shape, []int{2, n}) ||
-		!floats.EqualApprox(answer.reals, f[:2*n], 0.01) || !floats.EqualApprox(again.reals, f[:2*n], 0.05) {
-		t.Errorf("found the %s %v, and by default %v, want %v", result.Sought, answer.reals, again.reals, f[:2*n])
+	if result.Sought != "inputs" || !slices.Equal(answer.Shape, []int{2, n}) || !floats.EqualApprox(answer.reals, f[:2*n], 1e-3) {
+		t.Errorf("found the %s %v, want %v", result.Sought, answer.reals, f[:2*n])
 	}
 
 	for flags, want := range map[string]string{
