@@ -48,6 +48,7 @@ func init() {
 	setting.Register(fit.Balanced{}, "fit.Balanced")
 	setting.Register(fit.H1{}, "fit.H1")
 	setting.Register(fit.Sum{}, "fit.Sum")
+	setting.Register(fit.Residual{}, "fit.Residual")
 	setting.Register(fit.FractionalResidual{}, "fit.FractionalResidual")
 	setting.Register(fit.HelmholtzResidual{}, "fit.HelmholtzResidual")
 	setting.Register(OwnResidual{}, "experiment.OwnResidual")

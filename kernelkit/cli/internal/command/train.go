@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -8,7 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/oplab/oplab/kernelkit/experiment"
+	"github.com/oplab/oplab/kernelkit/internal/ledger"
 	"github.com/oplab/oplab/kernelkit/internal/runs"
+	"github.com/oplab/oplab/kernelkit/internal/store"
 	"github.com/oplab/oplab/kernelkit/lab"
 )
 
@@ -75,6 +78,10 @@ func newTrain(a *app) *cobra.Command {
 			}
 			if run.ChannelErrors == nil { // a run of the first release
 				run.ChannelErrors = channelErrorsOf(cmd.Context(), run)
+			}
+			if s, err := store.Default(); err == nil && files.given() { // it keeps the names of the files that it was first trained on
+				stored, _ := ledger.Show(s, run.ID)
+				e.Name = cmp.Or(stored.Experiment, e.Name)
 			}
 			result := trained{Run: run.ID, Experiment: e.Name, Model: experiment.ModelName(e.Model), Preset: run.Experiment.Preset,
 				TestError: run.TestError, Steps: run.Steps, Parameters: run.Parameters, Seconds: run.Seconds, Device: run.Device,
