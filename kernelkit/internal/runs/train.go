@@ -138,6 +138,9 @@ func (t *training) begin() (*fit.Checkpoint, error) {
 	e, entry := t.experiment, t.writer.Entry()
 	if entry == nil || len(entry.Files) == 0 {
 		label := fmt.Sprintf("%s %s seed %d", e.Name, spec.ModelName(e.Model), e.Seed)
+		if e.Parent.Run != "" {
+			label += fmt.Sprintf(" from %.6s", e.Parent.Run)
+		}
 		t.info = Info{Experiment: e.Name, Preset: e.Preset}
 		_, err := t.writer.Commit(store.Commit{Label: strings.TrimSpace(label), Info: t.info})
 		return nil, err
