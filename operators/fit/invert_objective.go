@@ -15,6 +15,8 @@ import (
 const (
 	// unknownName is the one weight that an inversion's optimizer sees: the standardised unknown, before its bounds act.
 	unknownName = "unknown"
+	// stretchName is the unknown's unit in each channel, in standard deviations.
+	stretchName = "stretch"
 	// boundMargin is how far from a bound, in standard deviations, the unknown begins to slow down.
 	boundMargin = 0.1
 	// noBound stands for an infinite one, in standard deviations.
@@ -63,7 +65,8 @@ func (n *Network) compileSearch(like dataset.Set, how Inversion) (s *search, err
 		for i, bound := range bounds {
 			bounds[i] = graph.BroadcastToDims(graph.ExpandLeftToRank(bound, len(start.Shape)), start.Shape...)
 		}
-		x := folded(graph.InsertAxes(z, 0), bounds[2], bounds[3])
+		stretch := graph.ExpandLeftToRank(p.Input(stretchName, dtypes.Float32, channels), z.Rank())
+		x := folded(graph.InsertAxes(graph.Mul(z, stretch), 0), bounds[2], bounds[3])
 		// A value that is missing from the start stays so.
 		present := graph.IsFinite(p.Input(map[bool]string{true: "params", false: "inputs"}[how.Params], dtypes.Float32, start.Shape...))
 		found := graph.Where(graph.LessThan(bounds[2], bounds[3]), scale(root, scaleName, channels).Decode(x), bounds[0])

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/gomlx/gomlx/pkg/core/tensors"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/oplab/oplab/operators/dataset"
 	"github.com/oplab/oplab/operators/internal/trace"
@@ -18,6 +19,11 @@ import (
 const (
 	// A line search ends the inversion after idleSteps that each gain less than the share leastGain.
 	idleSteps, leastGain = 30, 1e-5
+	// Params are rescaled after stalledSteps of those.
+	stalledSteps = 10
+	// firstMove is how far L-BFGS's first trial may move a field's nodes, in the mean and in standard deviations.
+	// Its own moves sum to 1 at most, and on a large grid gain less than the noise of an iterative solve.
+	firstMove = 0.03
 	// onBound is how near a bound counts as on it, in standard deviations.
 	onBound = 1e-3
 )
@@ -31,6 +37,9 @@ type seeker struct {
 	best   Estimate
 	least  float64
 	idle   int
+	// bestAt is the best point in standard deviations, before its bounds act. The optimizer last began afresh at the step restart.
+	bestAt  []float64
+	restart int
 	// doubt is why the last step that was passed over was so, and err the host's first fault.
 	doubt, err error
 }
@@ -39,20 +48,29 @@ func (s *search) run(ctx context.Context, sample dataset.Set, watch func(Estimat
 	k := &seeker{search: s, sample: sample, values: s.network.layout.bundle(sample).tensors(), least: math.Inf(1)}
 	defer k.values.Free()
 	start, _ := s.sought(sample)
-	z := dataset.Zeros(start.Shape[1:]...)
+	z, stretch := dataset.Zeros(start.Shape[1:]...), 1.0
+	_, searches := s.Optimizer.(optim.Searcher)
+	if searches {
+		stretch = max(1, firstMove*float64(len(z.Values)))
+	}
 	for at, v := range start.Values {
 		if c := at % len(s.mean); !isNaN(v) {
-			z.Values[at] = float32(s.standard(min(max(float64(v), s.Low[c]), s.High[c]), c))
+			z.Values[at] = float32(s.standard(min(max(float64(v), s.Low[c]), s.High[c]), c) / stretch)
 		}
 	}
 	k.values[unknownName], k.values["index"] = toTensor(z), tensors.FromValue([]int32{0})
-	_, searches := s.Optimizer.(optim.Searcher)
+	k.write(stretchName, dataset.NewArray(slices.Repeat([]float64{stretch}, len(s.mean))))
 	for len(k.best.Objective) < s.Steps && (!searches || k.idle < idleSteps) {
 		if err := cmp.Or(ctx.Err(), k.step(searches)); err != nil {
 			return Estimate{}, err
 		}
 		if k.best.Found.Values == nil {
 			continue
+		}
+		if searches && s.Params && k.idle == stalledSteps {
+			if err := k.rescale(); err != nil {
+				return Estimate{}, err
+			}
 		}
 		if err := watch(k.best); err != nil {
 			return Estimate{}, err
@@ -64,13 +82,47 @@ func (s *search) run(ctx context.Context, sample dataset.Set, watch func(Estimat
 	return k.best, nil
 }
 
+func (k *seeker) evaluate() (trace.Tensors, error) {
+	k.network.changing.RLock()
+	defer k.network.changing.RUnlock()
+	return k.program.Run(k.values, k.shared, k.network.weights)
+}
+
+// rescale begins afresh from the best params, in units that give each a curvature of 1. Without
+// that, the gain in a weak param is lost in float32's rounding, and it stays at its first guess.
+func (k *seeker) rescale() error {
+	const probe = 0.1
+	count := len(k.bestAt)
+	k.write(stretchName, dataset.NewArray(slices.Repeat([]float64{1}, count)))
+	slopes := make([][]float64, count+1) // with each param moved in turn, and then with none
+	for c := range slopes {
+		at := append(slices.Clone(k.bestAt), 0)
+		at[c] += probe
+		k.write(unknownName, dataset.NewArray(at[:count]))
+		results, err := k.evaluate()
+		if err != nil {
+			return err
+		}
+		slopes[c] = k.read(results["slope"]).Floats()
+		results.Free()
+	}
+	stretch := slices.Repeat([]float64{1}, count)
+	for c, slope := range slopes[count] { // the slope keeps a first step within one standard deviation
+		if curvature := max(math.Abs(slopes[c][c]-slope)/probe, math.Abs(slope)); curvature > 0 && finite(curvature) {
+			stretch[c] = 1 / math.Sqrt(curvature)
+		}
+	}
+	k.write(stretchName, dataset.NewArray(stretch))
+	k.write(unknownName, dataset.NewArray(floats.DivTo(make([]float64, count), k.bestAt, stretch)))
+	k.restart = len(k.best.Objective)
+	return k.err
+}
+
 func (k *seeker) step(searches bool) error {
 	count := len(k.best.Objective)
 	factor, _ := optim.Polynomial{}.At(count, k.Steps)
 	k.values.Put(paceName, tensors.FromValue([]float32{float32(k.Rate * factor), 0, float32(count + 1)}))
-	k.network.changing.RLock()
-	results, err := k.program.Run(k.values, k.shared, k.network.weights)
-	k.network.changing.RUnlock()
+	results, err := k.evaluate()
 	if err != nil {
 		return err
 	}
@@ -95,6 +147,10 @@ func (k *seeker) step(searches bool) error {
 			k.idle = 0
 		}
 		k.least, k.best.Residual = loss, math.Sqrt(terms[1])
+		if k.Params {
+			k.bestAt = k.read(k.values[unknownName]).Floats()
+			floats.Mul(k.bestAt, k.read(k.values[stretchName]).Floats())
+		}
 		k.keep(k.read(results["found"]).At(0), k.read(results["predicted"]).At(0))
 	}
 	k.values.Take(results, unknownName)
@@ -156,7 +212,9 @@ func (k *seeker) write(name string, value dataset.Array) {
 	}
 }
 
-func (k *seeker) Progress() (count, steps int)               { return len(k.best.Objective), k.Steps }
+func (k *seeker) Progress() (count, steps int) {
+	return len(k.best.Objective) - k.restart, k.Steps - k.restart
+}
 func (k *seeker) Names() []string                            { return []string{unknownName} }
 func (k *seeker) Weight(name string) dataset.Array           { return k.read(k.values[name]) }
 func (k *seeker) SetWeight(name string, value dataset.Array) { k.write(name, value) }

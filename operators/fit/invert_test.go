@@ -10,6 +10,7 @@ import (
 
 	"github.com/gomlx/gomlx/pkg/core/graph"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/oplab/oplab/operators/blocks"
 	"github.com/oplab/oplab/operators/dataset"
@@ -61,6 +62,26 @@ func TestEveryOptimizerFindsTheLeastSquaresParamWithinItsBounds(t *testing.T) {
 				t.Errorf("%T, sample %d: got %v with %v on a bound, want %v", optimizer, i, got, e.AtBound, want[i])
 			}
 		}
+	}
+}
+
+func TestAWeakParamIsFoundBesideAStrongOne(t *testing.T) {
+	const weak = 3e-4
+	model := forward(func(_ *blocks.Scope, in blocks.Input) *graph.Node { // 10 + sin(a)·f + weak·b
+		p := graph.Split(graph.InsertAxes(in.Params, 1), -1, 2)
+		return graph.AddScalar(graph.Add(graph.Mul(graph.Sin(p[0]), in.Field), graph.MulScalar(p[1], weak)), 10)
+	})
+	set := xlatest.Task(2, 1, 64)
+	set.Params = dataset.NewArray([]float64{0, 0, 1, 1}, 2, 2)
+	network, set := must(fit.New(xlatest.Backend(t), model, set, 0)), set.Head(1)
+	f, u := set.Inputs.Floats(), set.Targets.Values
+	for at := range u {
+		u[at] = float32(10 + 0.7*f[at] + weak*0.8 + 0.01*float64(at%2*2-1))
+	}
+	offset, slope := stat.LinearRegression(f, set.Targets.Floats(), nil, false)
+	want := []float64{math.Asin(slope), (offset - 10) / weak}
+	if got := must(network.Invert(t.Context(), set, fit.Inversion{Params: true}, nil))[0].Found.Floats(); !floats.EqualApprox(got, want, 0.1) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

@@ -35,7 +35,7 @@ type Inversion struct {
 	Rate      float64
 	// Steps is the most that a sample takes. Zero means 200.
 	Steps int
-	// Quiet leaves out the picture, and not the warnings.
+	// Quiet shows no picture, progress or warnings, as for the early stages of a search. The answer still has its Warnings.
 	Quiet bool
 }
 

@@ -15,9 +15,12 @@ import (
 
 // Invert gives an inverse and says its warnings. A notebook sees each search as it goes, and keeps the picture of the first.
 func Invert(ctx context.Context, run *Run, set dataset.Set, how study.Inversion) (study.Inverse, error) {
+	if how.Quiet {
+		return study.Invert(ctx, run, set, how, nil)
+	}
 	var live kernelkit.Live
 	var bar *kernelkit.Progress
-	drawn := !how.Quiet && kernelkit.InNotebook()
+	drawn := kernelkit.InNotebook()
 	found, err := study.Invert(ctx, run, set, how, func(sample int, e fit.Estimate) error {
 		if bar == nil {
 			bar = kernelkit.NewProgress("inverting "+catalogue.Title(run.Experiment), set.Len())
