@@ -16,6 +16,8 @@ import (
 const (
 	// barelyBetter is the share of a baseline's error above which a run has learned nothing.
 	barelyBetter = 0.98
+	// collapsed is an error so near that of predicting zero that a residual may be to blame.
+	collapsed = 0.9
 	// A validation error above blownUp, and growth times where it began, has blown up. The run has
 	// diverged if it ends so, or if it has been so and ends no better than the mean.
 	blownUp, growth = 100, 10

@@ -69,7 +69,13 @@ func start(d *device.Device, devices int, e spec.Experiment, train dataset.Sourc
 }
 
 // unsatisfied is the size of a built-in residual, on true targets, past which it is hardly that of their equation.
-const unsatisfied = 0.1
+// A wave's is larger, as its stencil errs more.
+func unsatisfied(residual fit.Loss) float64 {
+	if _, is := residual.(fit.HelmholtzResidual); is {
+		return 0.1
+	}
+	return 0.02
+}
 
 // checkResiduals warns of such a residual, as of a wrong frequency or a grid that is too coarse for it.
 func checkResiduals(ctx context.Context, network *fit.Network, e spec.Experiment, validation dataset.Source) (warnings []string, err error) {
@@ -90,7 +96,7 @@ func checkResiduals(ctx context.Context, network *fit.Network, e spec.Experiment
 		if err != nil {
 			return nil, err
 		}
-		if mean := stat.Mean(each, nil); !(mean < unsatisfied) {
+		if mean := stat.Mean(each, nil); !(mean < unsatisfied(residual)) {
 			warnings = append(warnings, fmt.Sprintf("The true targets have a %s of %.2g, relative to their size, so it pulls predictions away from them. "+
 				"Check its settings and units, and that the grid resolves the solution.", setting.TypeName(residual), mean))
 		}

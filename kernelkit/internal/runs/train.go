@@ -212,6 +212,9 @@ func (t *training) finish(ctx context.Context, network *fit.Network, last fit.Ch
 	if err != nil {
 		return cmp.Or(ctx.Err(), err)
 	}
+	if *t.info.TestError > collapsed && len(t.experiment.Recipe.Residuals()) > 0 {
+		t.info.Warnings = append(t.info.Warnings, "A residual that zero satisfies can shrink the predictions towards it: try a lower weight, such as 0.1*residual.")
+	}
 	_, err = t.writer.Commit(store.Commit{Finished: true, Info: t.info, Drop: []string{bestFile},
 		Files: map[string]store.Tensors{errorsFile: datastore.Tensors(map[string]dataset.Array{"errors": dataset.NewArray(each)})}})
 	return err
