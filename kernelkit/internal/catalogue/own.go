@@ -5,6 +5,7 @@ import (
 
 	"github.com/oplab/oplab/kernelkit/internal/datafiles"
 	"github.com/oplab/oplab/kernelkit/internal/samples"
+	"github.com/oplab/oplab/kernelkit/internal/setting"
 	"github.com/oplab/oplab/kernelkit/internal/spec"
 	"github.com/oplab/oplab/operators"
 )
@@ -67,6 +68,9 @@ func suit(e spec.Experiment, p datafiles.OwnProblem) spec.Experiment {
 			model.Sensors = 1
 		}
 		e.Model = model
+	}
+	if wrapped := e.Model; datafiles.TraitsOf(p).Periodic && setting.Set(&wrapped, "Periodic", true) == nil && setting.Set(&wrapped, "HalfOpen", true) == nil {
+		e.Model = wrapped
 	}
 	if form.Times > 0 && samples.Size(grid) <= fewSensors { // windows are many, and these are cheap
 		phase.Batch, phase.Rate = 64, 1e-2

@@ -64,6 +64,8 @@ type Traits struct {
 	Unequal bool
 	// History is that of a set of trajectories, which the experiment takes over.
 	History int
+	// Periodic says that they look so.
+	Periodic bool
 }
 
 // TraitsOf are zero where the samples are not at hand.
@@ -119,9 +121,13 @@ func (p OwnProblem) holding(ctx context.Context, data samples.Data) (OwnProblem,
 			fmt.Fprint(digest, form.Missing, form.TargetGrid)
 		}
 	}
+	periodic, err := looksPeriodic(data.Train)
+	if err != nil {
+		return p, err
+	}
 	p.Digest, p.Grid = fmt.Sprintf("%x", digest.Sum(nil)), g.Grid
 	p.Form = Form{g.TargetGrid, g.Dimensions, g.TargetDimensions, g.Times, len(train.Points.Shape) == 3 || len(train.TargetPoints.Shape) == 3, g.Missing}
-	p.source = &source{given: &data, Traits: Traits{Outputs: g.Outputs, Unequal: sizes.unequal(), History: train.History,
+	p.source = &source{given: &data, Traits: Traits{Outputs: g.Outputs, Unequal: sizes.unequal(), History: train.History, Periodic: periodic,
 		Origin: spec.Origin{Extreme: sizes.extreme, Regrids: !slices.Equal(data.Test.Geometry().Grid, g.Grid)}}}
 	return p, nil
 }

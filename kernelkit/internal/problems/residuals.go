@@ -1,22 +1,12 @@
 package problems
 
 import (
-	"errors"
-
 	"github.com/oplab/oplab/operators/fit"
 )
 
 // Residual is the loss that measures a prediction's misfit of the equation.
 func (p SmoothProblem) Residual() (fit.Loss, error) {
 	return fit.FractionalResidual{Mu: p.Mu, U0: p.U0, Shifted: p.Shifted}, nil
-}
-
-// Residual is the loss that measures a prediction's misfit of the equation.
-func (p LIFProblem) Residual() (fit.Loss, error) {
-	if p.Recovered {
-		return nil, errors.New("a Recovered LIFProblem has no residual, as it is solved on other times than its mesh shows")
-	}
-	return fit.FractionalResidual{Mu: -1 / p.Tau, Gain: p.R / p.Tau, Held: true}, nil
 }
 
 // Residual is the loss that measures a prediction's misfit of the equation.

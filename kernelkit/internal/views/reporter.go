@@ -86,7 +86,7 @@ func (m *monitor) update(step, steps int, history []fit.Point) error {
 		m.bar.Note(fmt.Sprintf("validation error %.2e", history[len(history)-1].Validation))
 	}
 	m.steps, m.history = steps, history
-	if !m.curve || m.drawn == len(history) {
+	if !m.curve || steps == 0 || m.drawn == len(history) {
 		return nil
 	}
 	return m.live.Update(m.draw)
@@ -99,7 +99,7 @@ func (m *monitor) draw() any {
 
 func (m *monitor) finish() error {
 	m.bar.Done()
-	if !m.curve || len(m.history) == 0 {
+	if !m.curve || m.steps == 0 || len(m.history) == 0 {
 		return nil
 	}
 	return m.live.Finish(m.draw)

@@ -27,7 +27,7 @@ func Train(ctx context.Context, l runs.Lab, e spec.Experiment) (*Run, error) {
 	if _, said := warned.LoadOrStore(run.ID+" result", true); said {
 		return run, nil
 	}
-	if claim(run.ID) && stored && len(run.History) > 0 {
+	if claim(run.ID) && stored && len(run.History) > 1 {
 		kernelkit.Show(Curves(run))
 	}
 	for _, warning := range run.Warnings {

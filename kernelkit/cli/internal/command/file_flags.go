@@ -9,6 +9,7 @@ import (
 
 	"github.com/oplab/oplab/kernelkit/experiment"
 	"github.com/oplab/oplab/kernelkit/internal/arrays"
+	"github.com/oplab/oplab/kernelkit/internal/datafiles"
 )
 
 // fileFlags name a user's data, in train and in sweep.
@@ -57,6 +58,9 @@ func (f fileFlags) experiment(cmd *cobra.Command, preset experiment.Preset) (exp
 	e, err := experiment.FromFiles(cmd.Context(), f.Files)
 	if problem, ok := e.Problem.(experiment.OwnProblem); ok {
 		cmd.PrintErrf("Read %s; --layout changes that).\n", describeReading(problem))
+		if datafiles.TraitsOf(problem).Periodic {
+			cmd.PrintErrln("The states look periodic, so a Fourier model takes them as such.")
+		}
 	}
 	return e.WithPreset(preset), err
 }
