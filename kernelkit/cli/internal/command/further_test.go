@@ -31,7 +31,7 @@ func TestARunStartsAtItsParentsError(t *testing.T) {
 	if parent.Experiment.Name != "f.npy → u.npy" {
 		t.Errorf("the run is named %q", parent.Experiment.Name)
 	}
-	same := oplab(t, "train --from "+parent.ID[:6]+" --loss l2+0.1*h1 --steps 5 --keep-best")
+	same := oplab(t, "train --from "+parent.ID[:6]+" --model fno --width 12 --loss l2+0.1*h1 --steps 5 --keep-best")
 	if got, want := open(t, same.Run).History[0].Validation, parent.History[len(parent.History)-1].Validation; got != want || same.Run == parent.ID || same.Parent != parent.ID {
 		t.Errorf("%+v starts at %g, and its parent ended at %g", same, got, want)
 	}

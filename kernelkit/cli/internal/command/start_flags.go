@@ -1,12 +1,16 @@
 package command
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/oplab/oplab/kernelkit/experiment"
+	"github.com/oplab/oplab/kernelkit/internal/setting"
 	"github.com/oplab/oplab/kernelkit/internal/spec"
 	"github.com/oplab/oplab/kernelkit/lab"
 )
@@ -58,12 +62,29 @@ func (f startFlags) apply(cmd *cobra.Command, e experiment.Experiment) (experime
 		return e, errors.New("--freeze needs --from, or the layers would keep their random start")
 	case !given("from"):
 		return e, nil
-	case given("model") || given("width") || given("modes") || given("half-open") || given("history"):
-		return e, errors.New("--from brings its run's model: leave out --model, --width, --modes, --half-open and --history")
 	}
 	run, err := lab.Open(f.from)
 	if err != nil {
 		return e, err
 	}
-	return e.From(run).With("Frozen", f.frozen), nil
+	if e = e.From(run).With("Frozen", f.frozen); e.Check() != nil {
+		return e, e.Check()
+	}
+	// Flags that repeat the parent's model do no harm.
+	for flag, path := range map[string]string{"model": "", "width": "Model.Width", "modes": "Model.Modes", "half-open": "Model.HalfOpen", "history": "History"} {
+		if !given(flag) {
+			continue
+		}
+		value := cmd.Flags().Lookup(flag).Value.String()
+		if path == "" && value != experiment.ModelName(e.Model) || path != "" && !sameRun(e, e.With(path, value)) {
+			return e, fmt.Errorf("--from brings its run's model, which --%s would change: leave that out", flag)
+		}
+	}
+	return e, nil
+}
+
+func sameRun(a, b experiment.Experiment) bool {
+	first, fault := setting.Canonical(spec.Experiment(a))
+	second, err := setting.Canonical(spec.Experiment(b))
+	return cmp.Or(fault, err, b.Check()) == nil && bytes.Equal(first, second)
 }

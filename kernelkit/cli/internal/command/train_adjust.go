@@ -62,7 +62,7 @@ func (a adjustments) apply(cmd *cobra.Command, e experiment.Experiment) (_ exper
 	if e, err = a.startFlags.apply(cmd, e.WithSeed(a.seed)); err != nil {
 		return e, err
 	}
-	if a.model != "" {
+	if a.model != "" && a.from == "" {
 		e = e.WithModel(a.model)
 	}
 	if a.optimizer != "" {
