@@ -146,6 +146,9 @@ func checkAlike(train, part dataset.Geometry) error {
 		}
 		return text + map[bool]string{true: ", in trajectories"}[g.Times > 0]
 	}
+	if train.Dimensions > 0 && part.Dimensions == 0 || train.TargetDimensions > 0 && part.TargetDimensions == 0 {
+		return errors.New("lacks the points that the training samples have: give its own, as with --test-points and --test-target-points")
+	}
 	if kind(train) != kind(part) {
 		return fmt.Errorf("has %s, but the training set has %s", kind(part), kind(train))
 	}

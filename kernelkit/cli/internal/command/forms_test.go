@@ -211,14 +211,15 @@ func TestPointsAreReadAsTheyCome(t *testing.T) {
 	checkFile(t, "out.npy", u, 0.15, 150, 17)
 	checkDrawn(t, run.Run)
 	for line, want := range map[string]string{
-		"train --inputs f.npy --targets u.npy --points sensors.csv":                      "unless you give their target points",
-		"train --inputs f.npy --targets f.npy --points probes.npy":                       "do not lie at 32 points",
-		"train --inputs f.npy --targets f.npy --points sensors.csv --model fno":          "try transolver",
-		"train --inputs a-f.npy --targets a-u.npy --points a-xy.npy[:9]":                 "9 sets of points but 150 inputs",
-		"train --inputs a-f.npy --inputs b-f.npy --targets a-u.npy --targets b-u.npy":    "may differ only",
-		"predict " + run.Run + " --inputs b-f.npy --out x.npy":                           "points of its own",
-		"predict " + run.Run + " --inputs b-f.npy --points a-xy.npy --out x.npy":         "do not lie at the 24 points",
-		"predict " + run.Run + " --inputs b-f.npy --points b-xy.npy[...,:1] --out x.npy": "with 2 coordinates",
+		"train --inputs f.npy --targets u.npy --points sensors.csv":                                               "unless you give their target points",
+		"train --inputs f.npy --targets f.npy --points probes.npy":                                                "do not lie at 32 points",
+		"train --inputs f.npy --targets f.npy --points sensors.csv --model fno":                                   "try transolver",
+		"train --inputs a-f.npy --targets a-u.npy --points a-xy.npy[:9]":                                          "9 sets of points but 150 inputs",
+		"train --inputs a-f.npy --targets a-u.npy --points a-xy.npy --test-inputs b-f.npy --test-targets b-u.npy": "--test-points",
+		"train --inputs a-f.npy --inputs b-f.npy --targets a-u.npy --targets b-u.npy":                             "may differ only",
+		"predict " + run.Run + " --inputs b-f.npy --out x.npy":                                                    "points of its own",
+		"predict " + run.Run + " --inputs b-f.npy --points a-xy.npy --out x.npy":                                  "do not lie at the 24 points",
+		"predict " + run.Run + " --inputs b-f.npy --points b-xy.npy[...,:1] --out x.npy":                          "with 2 coordinates",
 	} {
 		refused(t, line, want)
 	}
