@@ -58,6 +58,29 @@ func inFloat64(t *testing.T, build func(s *blocks.Scope, pass *trace.Pass) []*gr
 	return values, err
 }
 
+// addFrequency adds one wave's term to y: twice, for its conjugate, unless it has no mirror image on the last axis.
+func addFrequency(y, x, weight []float64, wave []complex128, frequency, width int, noMirror bool) {
+	nodes := len(wave)
+	copies := 2.0
+	if noMirror {
+		copies = 1
+	}
+	for start := 0; start < len(x); start += nodes * width {
+		for in := range width {
+			var coefficient complex128
+			for node, w := range wave {
+				coefficient += complex(x[start+node*width+in], 0) * cmplx.Conj(w)
+			}
+			for out := range width {
+				at := (frequency*width+in)*2*width + out
+				for node, w := range wave {
+					y[start+node*width+out] += copies * real(coefficient*complex(weight[at], weight[at+width])*w) / float64(nodes)
+				}
+			}
+		}
+	}
+}
+
 // plainSpectral is the documented formula, term by term. A 1D grid is one row, with k = 0 alone.
 func plainSpectral(x, weight []float64, grid []int, width, modes int) []float64 {
 	rows, columns, firstK, countK := 1, grid[0], 0, 1
@@ -72,24 +95,7 @@ func plainSpectral(x, weight []float64, grid []int, width, modes int) []float64 
 		for node := range wave {
 			wave[node] = cmplx.Rect(1, 2*math.Pi*(float64(k*(node/columns))/float64(rows)+float64(l*(node%columns))/float64(columns)))
 		}
-		copies := 2.0
-		if l == 0 || 2*l == columns {
-			copies = 1
-		}
-		for start := 0; start < len(x); start += nodes * width {
-			for in := range width {
-				var coefficient complex128
-				for node, w := range wave {
-					coefficient += complex(x[start+node*width+in], 0) * cmplx.Conj(w)
-				}
-				for out := range width {
-					at := (frequency*width+in)*2*width + out
-					for node, w := range wave {
-						y[start+node*width+out] += copies * real(coefficient*complex(weight[at], weight[at+width])*w) / float64(nodes)
-					}
-				}
-			}
-		}
+		addFrequency(y, x, weight, wave, frequency, width, l == 0 || 2*l == columns)
 	}
 	return y
 }

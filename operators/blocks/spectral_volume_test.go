@@ -23,24 +23,7 @@ func plainVolumeSpectral(x, weight []float64, grid []int, width, modes int) []fl
 			i0, i1, i2 := node/(grid[1]*grid[2]), node/grid[2]%grid[1], node%grid[2]
 			wave[node] = cmplx.Rect(1, 2*math.Pi*(float64(k0*i0)/float64(grid[0])+float64(k1*i1)/float64(grid[1])+float64(l*i2)/float64(grid[2])))
 		}
-		copies := 2.0
-		if l == 0 || 2*l == grid[2] {
-			copies = 1
-		}
-		for start := 0; start < len(x); start += nodes * width {
-			for in := range width {
-				var coefficient complex128
-				for node, w := range wave {
-					coefficient += complex(x[start+node*width+in], 0) * cmplx.Conj(w)
-				}
-				for out := range width {
-					at := (frequency*width+in)*2*width + out
-					for node, w := range wave {
-						y[start+node*width+out] += copies * real(coefficient*complex(weight[at], weight[at+width])*w) / float64(nodes)
-					}
-				}
-			}
-		}
+		addFrequency(y, x, weight, wave, frequency, width, l == 0 || 2*l == grid[2])
 	}
 	return y
 }
