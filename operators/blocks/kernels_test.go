@@ -123,7 +123,7 @@ func fourierLayers(batch, width, modes int, grid ...int) map[string]layer {
 				in.Axes = append(in.Axes, s.Constant(make([]float64, n), 1, n))
 			}
 			frame := blocks.FourierFrame{Input: in, Padding: 2, NoPointwise: noPointwise}
-			return body(s, frame.Lift(s, 3, width), func(v *graph.Node) *graph.Node { return frame.Mix(s, v, modes) })
+			return body(s, frame.Lift(s, 5, width), func(v *graph.Node) *graph.Node { return frame.Mix(s, v, modes) })
 		}
 	}
 	type mixer = func(*graph.Node) *graph.Node
@@ -139,7 +139,13 @@ func fourierLayers(batch, width, modes int, grid ...int) map[string]layer {
 		"bare, narrowed": block(true, func(s *blocks.Scope, v *graph.Node, mix mixer) *graph.Node {
 			return blocks.Project(s.In("out"), mix(v), 1)
 		}),
-		"bare": block(true, func(_ *blocks.Scope, v *graph.Node, mix mixer) *graph.Node { return blocks.Residual(v, mix(v)) }),
+		"bare": block(true, func(_ *blocks.Scope, v *graph.Node, mix mixer) *graph.Node {
+			v = mix(v)
+			return blocks.Residual(v, mix(v))
+		}),
+		"GELU, after a lift with another use": block(false, func(s *blocks.Scope, v *graph.Node, mix mixer) *graph.Node {
+			return blocks.Linear(s.In("out"), blocks.Residual(v, blocks.GELU(mix(v))), 2)
+		}),
 		"norm, GELU and residual": block(false, func(s *blocks.Scope, v *graph.Node, mix mixer) *graph.Node {
 			return blocks.Residual(v, blocks.GELU(mix(blocks.LayerNorm(s, v, 1e-5))))
 		}),
@@ -174,6 +180,7 @@ func TestKernelsEqualTheGraph(t *testing.T) {
 		"300×36":                 pointwiseLayers(300, 36),
 		"even sizes, every mode": fourierLayers(3, 20, 4, 6, 4),
 		"1D":                     fourierLayers(3, 5, 4, 17),
+		"1D, wide":               fourierLayers(3, 18, 4, 17),
 		"2D":                     fourierLayers(1, 7, 3, 9, 6),
 		"2D in several tiles":    fourierLayers(5, 19, 5, 29, 41),
 		"Galerkin":               attentionLayers(blocks.Galerkin, 3, 21, 10, 1, 1),
@@ -190,6 +197,7 @@ func TestKernelsEqualTheGraph(t *testing.T) {
 func TestKernelsHaveSecondDerivatives(t *testing.T) {
 	needKernels(t)
 	for _, l := range []layer{
+		fourierLayers(2, 18, 2, 5, 6)["ReLU"], // wide enough to absorb its lift
 		fourierLayers(2, 5, 2, 5, 6)["narrowed"], pointwiseLayers(40, 5)["norm and MLP"], fourierLayers(2, 5, 2, 5, 6)["norm, GELU and residual"], attentionLayers(blocks.Fourier, 2, 20, 6, 2, 1)["self"],
 	} {
 		mustMatchFloat64(t, l, true)

@@ -79,6 +79,8 @@ func Then(x *graph.Node, step Step) *graph.Node {
 				return c.apply()
 			} else if y := c.fold(step); y != nil {
 				return y
+			} else if y := c.absorb(step); y != nil {
+				return y
 			}
 		}
 		switch alone := (chain{from: x, steps: []Step{step}}); step.Kind {

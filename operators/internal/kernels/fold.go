@@ -41,6 +41,36 @@ func (c chain) fold(next Step) *graph.Node {
 	return graph.Add(y, chain{from: c.from, steps: []Step{next}}.apply())
 }
 
+// leastSaved is how many channels a transform must be spared for absorb to pay for its products of weights.
+const leastSaved = 12
+
+// absorb is the chain and then a Spectral step, with the chain's last matrix multiplied into that step's
+// weights: K(x·A) = (A·K)x. It is nil unless that matrix widens the field, as a lift does.
+func (c chain) absorb(next Step) *graph.Node {
+	rest, last := c.steps[:len(c.steps)-1], c.steps[len(c.steps)-1]
+	if next.Kind != Spectral || last.Kind != Linear || len(last.Weights) > 1 || c.residual {
+		return nil
+	}
+	matrix := last.Weights[0]
+	inputs, outputs := matrix.Shape().Dim(0), widthOf(matrix)
+	if outputs-inputs < leastSaved {
+		return nil
+	}
+	next.Weights = slices.Clone(next.Weights)
+	dims := slices.Clone(next.Weights[0].Shape().Dimensions) // [frequencies…, in, 2, out]
+	dims[len(dims)-3] = inputs
+	eachMode := graph.Reshape(next.Weights[0], -1, outputs, 2*widthOf(next.Weights[0]))
+	next.Weights[0] = graph.Reshape(graph.Einsum("mai,mib->mab", graph.BroadcastPrefix(matrix, eachMode.Shape().Dim(0)), eachMode), dims...)
+	if len(next.Weights) > 2 {
+		next.Weights[2] = graph.MatMul(matrix, next.Weights[2])
+	}
+	x := c.from
+	if len(rest) > 0 {
+		x = chain{from: x, steps: rest}.apply()
+	}
+	return chain{from: x, steps: []Step{next}}.apply()
+}
+
 // Factors gives x as tokens·matrix, if a kernel made it so.
 func Factors(x *graph.Node) (tokens, matrix *graph.Node, ok bool) {
 	c, ok := gradients.Note(x).(chain)

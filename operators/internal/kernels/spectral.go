@@ -17,24 +17,15 @@ type Transform struct {
 	Across *graph.Node
 }
 
-// stripFloats is the size of a strip: all columns of a few lines, a line being one row of one sample.
-// Processors with AVX-512 mostly have a second-level cache of 1 MiB or more, and longer runs of memory are read faster.
-func stripFloats() int {
-	if served.Load().wide {
-		return 36_000
-	}
-	return 12_000
-}
-
 // spectralPass writes [norm or ReLU], spectral, [GELU] and [residual] with two passes over the field.
 type spectralPass struct {
 	*pass
 	Transform
 	chain
 	modes, lines int
-	// width is that of the input, and outputs is no larger.
-	width, outputs int
-	weights        []*tensor
+	// width is that of the input, and widest the larger of it and outputs.
+	width, outputs, widest int
+	weights                []*tensor
 	// half is the field after the transform along columns: [modes, 2, lines·width].
 	half place
 	// spectrum is [modes, 2·modes or 1, 2, batch·width], and slope is the GELU's.
@@ -45,8 +36,8 @@ func (c chain) spectral(p *pass) {
 	at := c.spectralAt()
 	s := spectralPass{pass: p, Transform: c.steps[at].Transform, chain: c, width: widthOf(c.from), outputs: widthOf(c.steps[at].Weights[0]),
 		weights: append(slices.Clone(each(c.steps, p.inputs)[at]), nil, nil)}
-	s.modes, s.lines = s.Along.Shape().Dim(1), rowsOf(c.from)/s.Columns
-	s.half = p.room(2 * s.modes * s.lines * s.width)
+	s.modes, s.lines, s.widest = s.Along.Shape().Dim(1), rowsOf(c.from)/s.Columns, max(s.width, s.outputs)
+	s.half = p.room(2 * s.modes * s.lines * s.widest)
 	if s.spectrum = p.keep("spectrum", size(s.weights[0].dims)/s.outputs*s.Batch); s.activated() {
 		s.slope = p.spare("slope", p.output.dims...)
 	}
@@ -113,7 +104,7 @@ func (s spectralPass) writeGradient() {
 		}
 		return g
 	}
-	t, field, mixed, unmixed := o.strips(), outer, s.room(size(s.spectrum.dims)), s.spectrumRoom()
+	t, field, mixed, unmixed := o.strips(), outer, s.room(s.spectrumFloats()), s.spectrumRoom()
 	if s.activated() {
 		field = o.across(inner(t))
 	}
@@ -136,11 +127,29 @@ func (s spectralPass) spectrumRoom() place {
 	if s.Rows == 0 {
 		return s.half
 	}
-	return s.room(size(s.spectrum.dims))
+	return s.room(s.spectrumFloats())
+}
+
+// spectrumFloats holds the spectrum before its modes are mixed, or after.
+func (s spectralPass) spectrumFloats() int { return size(s.spectrum.dims) / s.width * s.widest }
+
+// uncachedFloats is the size of a field that comes from main memory at each pass.
+const uncachedFloats = 1 << 22
+
+// stripFloats is the size of a strip: all columns of a few lines, a line being one row of one sample.
+// Processors with AVX-512 mostly have a second-level cache of 1 MiB or more, and longer runs of memory are read faster.
+func (s spectralPass) stripFloats() int {
+	switch {
+	case served.Load().wide:
+		return 36_000
+	case s.Columns*s.lines*s.widest > uncachedFloats:
+		return 22_000
+	}
+	return 12_000
 }
 
 func (s spectralPass) strips() *tape {
-	lines := max(1, min(stripFloats()/(s.Columns*s.width), ceiling(s.lines, s.threads)))
+	lines := max(1, min(s.stripFloats()/(s.Columns*s.width), ceiling(s.lines, s.threads)))
 	for fewer := lines; 2*fewer > lines; fewer-- {
 		if fewer*s.width%lanes == 0 {
 			return s.tape(1, s.lines, fewer, false)

@@ -54,7 +54,7 @@ func (s spectralPass) alongRows(spectrum place, back bool) {
 	if back {
 		from, to = to, from
 	}
-	tiles := ceiling(2*s.Rows*across, 2*stripFloats())
+	tiles := ceiling(2*s.Rows*across, 2*s.stripFloats())
 	p := s.phase(s.modes, across, padded(ceiling(across, tiles)), false)
 	var even, odd [2]matrix
 	for part := range 2 {
