@@ -17,8 +17,9 @@ import (
 const (
 	// curvePoints is how many times a run is validated.
 	curvePoints = 40
-	// curveNodes bounds the grid nodes of the validation samples that a curve uses.
-	curveNodes = 1 << 15
+	// A curve uses validation samples of curveNodes grid nodes in all, or one for every
+	// drawsForEach samples that the run draws, which costs a long run about a thousandth of its time.
+	curveNodes, drawsForEach = 1 << 15, 10_000
 	// saveInterval bounds the work that a crash can lose.
 	saveInterval = 30 * time.Second
 )
@@ -48,6 +49,8 @@ type Checkpoint struct {
 	LossCount int     `json:"loss_count"`
 	// Seconds is the time spent in steps, without compilation and validation.
 	Seconds float64 `json:"seconds"`
+	// Validated counts the samples behind each point of History. It is 0 in older checkpoints.
+	Validated int `json:"validated,omitempty"`
 }
 
 // Options connect Run to a display and a store. The zero value trains silently from the start.
@@ -85,7 +88,8 @@ func (t *Trainer) RunOn(ctx context.Context, validation dataset.Source, options 
 	}
 	pairs, err := t.network.layout.admitScored(validation)
 	if err == nil {
-		pairs, err = thin(pairs, validation.Geometry().Times > 0)
+		r.progress.Validated = r.share(pairs)
+		pairs, err = thin(pairs, r.progress.Validated, validation.Geometry().Times > 0)
 	}
 	if err == nil {
 		r.validation, err = t.network.evaluator(pairs, t.network.lossOf(RelativeL2{}))
@@ -109,10 +113,23 @@ func (t *Trainer) RunOn(ctx context.Context, validation dataset.Source, options 
 	return r.checkpoint()
 }
 
-// thin keeps evenly spaced samples, so that validation costs little beside training.
-// Windows are staggered too, or all might be of one time.
-func thin(pairs dataset.Source, staggered bool) (dataset.Set, error) {
-	samples := make([]int, min(pairs.Len(), max(curveNodes/nodesOf(pairs.Geometry()), 4)))
+// share is how many of the pairs a curve uses, so that validation costs little beside training.
+// A resumed curve keeps its own, as its points are compared.
+func (r *run) share(pairs dataset.Source) int {
+	count := r.progress.Validated
+	if len(r.progress.History) == 0 {
+		draws := 0
+		for _, seg := range r.trainer.segments {
+			draws += seg.Steps * seg.Batch
+		}
+		count = draws / drawsForEach
+	}
+	return min(pairs.Len(), max(count, curveNodes/nodesOf(pairs.Geometry()), 4))
+}
+
+// thin keeps so many evenly spaced samples. Windows are staggered too, or all might be of one time.
+func thin(pairs dataset.Source, count int, staggered bool) (dataset.Set, error) {
+	samples := make([]int, count)
 	for i := range samples {
 		if samples[i] = i * pairs.Len() / len(samples); staggered {
 			samples[i] += i * (pairs.Len() / len(samples)) / len(samples)

@@ -1,6 +1,7 @@
 package fit_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -151,6 +152,37 @@ func TestTheCurveHasItsEndsAndTheMeanLosses(t *testing.T) {
 	final := floats.Sum(must(network.Errors(t.Context(), validationSet))) / 4
 	if h := end.History; len(h) != 28 || h[0].Step != 0 || h[1].Train != firstMean || h[27].Step != 81 || math.Abs(h[27].Validation-final) > 1e-7 {
 		t.Errorf("the curve is %v; its second loss must be %g and its last error %g", h, firstMean, final)
+	}
+}
+
+func TestALongRunValidatesOnMoreSamplesUnlessItBeganWithFew(t *testing.T) {
+	set := xlatest.Task(24, 1, 64, 64)
+	firstPoint := func(steps int, from *fit.Checkpoint) (network *fit.Network, saved fit.Checkpoint) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		network, trainer := start(t, line{}, fit.Recipe{{Steps: steps, Batch: 4}}, set, 1)
+		_, err := trainer.Run(ctx, set, fit.Options{From: from,
+			Watch: func(int, int, []fit.Point) error { cancel(); return nil },
+			Save:  func(c fit.Checkpoint) error { saved = c; return nil }})
+		checkError(t, err, "canceled")
+		return network, saved
+	}
+	var long fit.Checkpoint
+	for _, c := range []struct{ steps, samples int }{{100, 8}, {1_000_000, 24}, {30_000, 12}} {
+		network, saved := firstPoint(c.steps, nil)
+		each, want := must(network.Errors(t.Context(), set)), 0.0
+		for i := range c.samples {
+			want += each[i*24/c.samples] / float64(c.samples)
+		}
+		if long = saved; saved.Validated != c.samples || math.Abs(saved.History[0].Validation/want-1) > 1e-6 {
+			t.Errorf("%d steps began at %v on %d samples, want %g on %d", c.steps, saved.History, saved.Validated, want, c.samples)
+		}
+	}
+	for had, want := range map[int]int{12: 12, 0: 8} {
+		long.Validated = had
+		if _, saved := firstPoint(30_000, &long); saved.Validated != want {
+			t.Errorf("a checkpoint with %d went on with %d samples, want %d", had, saved.Validated, want)
+		}
 	}
 }
 
