@@ -27,15 +27,22 @@ type progressState struct {
 	label, note string
 	done, total int
 	start       time.Time
-	// The rate is measured from the first report, which leaves out compiling and resumed steps.
-	first     time.Time
-	firstDone int
+	// The rate is measured from a report, which leaves out compiling and resumed steps. In long work,
+	// next takes its place, so that an hour of sharing the machine does not skew the rest.
+	from, next progressMark
+}
+
+type progressMark struct {
+	at   time.Time
+	done int
 }
 
 const (
 	progressDelay  = time.Second
 	redrawInterval = 250 * time.Millisecond
 	logInterval    = 10 * time.Second
+	// A rate is measured over at least so much time and so many steps, once there are that many.
+	rateTime, rateSteps = 5 * time.Minute, 100
 )
 
 // NewProgress starts a bar for total steps, or for an unknown number if total is 0. Call Done when the work ends.
@@ -46,10 +53,10 @@ func NewProgress(label string, total int) *Progress {
 }
 
 // Add counts n more steps.
-func (p *Progress) Add(n int) { p.change(func(s *progressState) { s.advance(s.done + n) }) }
+func (p *Progress) Add(n int) { p.change(func(s *progressState) { s.advance(time.Now(), s.done+n) }) }
 
 // Set says how many steps are done.
-func (p *Progress) Set(done int) { p.change(func(s *progressState) { s.advance(done) }) }
+func (p *Progress) Set(done int) { p.change(func(s *progressState) { s.advance(time.Now(), done) }) }
 
 // Note sets a short text beside the bar, such as the latest loss.
 func (p *Progress) Note(text string) { p.change(func(s *progressState) { s.note = text }) }
@@ -70,9 +77,12 @@ func (p *Progress) change(edit func(*progressState)) {
 	}
 }
 
-func (s *progressState) advance(done int) {
-	if s.first.IsZero() || done < s.done {
-		s.first, s.firstDone = time.Now(), done
+func (s *progressState) advance(now time.Time, done int) {
+	switch here := (progressMark{now, done}); {
+	case s.from.at.IsZero() || done < s.done:
+		s.from, s.next = here, here
+	case done-s.next.done >= rateSteps && now.Sub(s.next.at) >= rateTime:
+		s.from, s.next = s.next, here
 	}
 	s.done = done
 }
@@ -146,8 +156,8 @@ func (s progressState) summary(now time.Time, ended bool) string {
 		parts = append(parts, "ended after "+elapsed)
 	case ended:
 		parts = append(parts, "took "+elapsed)
-	case s.done > s.firstDone && s.done < s.total:
-		left := float64(now.Sub(s.first)) * float64(s.total-s.done) / float64(s.done-s.firstDone)
+	case s.done > s.from.done && s.done < s.total:
+		left := float64(now.Sub(s.from.at)) * float64(s.total-s.done) / float64(s.done-s.from.done)
 		parts = append(parts, clock(time.Duration(min(left, 1e18)))+" left")
 	default:
 		parts = append(parts, elapsed+" so far")

@@ -47,9 +47,19 @@ func TestProgressInALog(t *testing.T) {
 
 func TestTimeLeftIgnoresResumedSteps(t *testing.T) {
 	start := time.Now()
-	s := progressState{done: 600, total: 1000, firstDone: 500, start: start, first: start.Add(time.Minute), note: "loss 0.1"}
+	s := progressState{done: 600, total: 1000, start: start, from: progressMark{start.Add(time.Minute), 500}, note: "loss 0.1"}
 	wantText(t, s.summary(start.Add(80*time.Second), false), "600/1000 · 1 min 20 s left · loss 0.1")
 	wantText(t, s.summary(start.Add(2*time.Hour), true), "600/1000 · ended after 2 h 00 min · loss 0.1")
+}
+
+func TestTimeLeftFollowsTheRecentRate(t *testing.T) {
+	now := time.Now()
+	s := progressState{total: 3000, start: now}
+	for done := range 2401 { // an hour at 3 s a step, and then 1 s
+		now = now.Add(time.Duration(3-2*min(done/1200, 1)) * time.Second)
+		s.advance(now, done)
+	}
+	wantText(t, s.summary(now, false), "2400/3000 · 10 min 00 s left")
 }
 
 func TestLiveDrawsOnlyWhenDue(t *testing.T) {
