@@ -31,6 +31,8 @@ var recordSets = map[string]recordSet{
 	"thesis-layers":      {3, thesisLayers, false},
 	"paper-quick":        {5, paperQuick, false},
 	"paper-long":         {1, paperLong, true},
+	"paper-full":         {1, paperFull, true},
+	"paper-causes":       {3, paperCauses, false},
 	"paper-regularisers": {3, paperRegularisers, false},
 	"paper-ablation":     {3, paperAblation, false},
 	"scattering-long":    {2, scatteringLong, false},
