@@ -31,11 +31,6 @@ func paperLong() (variants []spec.Variant) {
 	return variants
 }
 
-// paperFull is the cheapest of the published runs, at its full size.
-func paperFull() []spec.Variant {
-	return []spec.Variant{variant("fno", Named("helmholtz-12", spec.Paper).WithModel("fno"))}
-}
-
 func scatteringLong() (variants []spec.Variant) {
 	for _, name := range []string{"helmholtz-7", "helmholtz-7-complex", "helmholtz-12", "helmholtz-15"} {
 		variants = append(variants, variant("scattering", Named(name, spec.Long).WithModel("scattering")))

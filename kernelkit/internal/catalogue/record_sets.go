@@ -32,6 +32,7 @@ var recordSets = map[string]recordSet{
 	"paper-quick":        {5, paperQuick, false},
 	"paper-long":         {1, paperLong, true},
 	"paper-full":         {1, paperFull, true},
+	"paper-without-l2":   {1, paperWithoutL2, false},
 	"paper-causes":       {3, paperCauses, false},
 	"paper-regularisers": {3, paperRegularisers, false},
 	"paper-ablation":     {3, paperAblation, false},

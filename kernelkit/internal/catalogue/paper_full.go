@@ -10,6 +10,18 @@ import (
 	"github.com/oplab/oplab/solvers/randfield"
 )
 
+// paperFull is the cheapest of the published runs, at its full size.
+func paperFull() []spec.Variant {
+	return []spec.Variant{variant("fno", Named("helmholtz-12", spec.Paper).WithModel("fno"))}
+}
+
+// paperWithoutL2 is the first 10 epochs of [paperFull] without Adam's L2 term, which acts too slowly for a small copy to judge.
+func paperWithoutL2() []spec.Variant {
+	e := paperFull()[0].Experiment
+	e.Recipe[0].Optimizer, e.Recipe[0].Schedule, e.Recipe[0].Steps = optim.Adam{}, optim.Constant{}, 5000
+	return []spec.Variant{variant("no L2", e)}
+}
+
 // paperCauses asks what could halve the error of [paperFull]. Its first variant is a small copy of that run, on grids
 // of half the side and at the rate that [paperAblation] chose. Each of the others changes one thing in that copy.
 func paperCauses() (variants []spec.Variant) {
