@@ -155,6 +155,20 @@ func TestTheLongWaveRecordsHoldThePresetsRuns(t *testing.T) {
 	}
 }
 
+func TestTheFullWaveRecordHoldsThePublishedRecipeToItsEnd(t *testing.T) {
+	record := must(experiment.ReadRecord("paper-full"))
+	if len(record.Results) != 1 || len(record.Fields) != 1 {
+		t.Fatalf("the record has %d results and %d sets of fields", len(record.Results), len(record.Fields))
+	}
+	r := record.Results[0]
+	if r.Poses != "helmholtz-12" || r.Preset != experiment.Paper || r.Model != "fno" || r.Failure != "" || r.Warnings != nil {
+		t.Errorf("it holds %s on %s at %s. %s%s", r.Model, r.Poses, r.Preset, r.Failure, r.Warnings)
+	}
+	if r.Steps != 50_000 || r.Samples != 25_000 || slices.Max(r.CurveSteps) != r.Steps {
+		t.Errorf("it has %d steps on %d samples, and a curve at the steps %v", r.Steps, r.Samples, r.CurveSteps)
+	}
+}
+
 func TestScatteringTakesFewerSamplesAndTheSameTestSet(t *testing.T) {
 	base := experiment.Named("helmholtz-12", experiment.Long)
 	e := base.WithModel("scattering")
